@@ -1,0 +1,106 @@
+package gnn
+
+import (
+	"math/rand/v2"
+	"slices"
+
+	"github.com/gomlx/compute/dtypes"
+	"github.com/gomlx/compute/shapes"
+	"github.com/gomlx/gomlx/core/graph"
+	"github.com/gomlx/gomlx/core/tensors"
+
+	"github.com/gauntlet/gauntlet/internal/sparse"
+)
+
+// A builder turns the planned rows of a tape's terms into GoMLX nodes.
+type builder struct {
+	*program
+	graph *graph.Graph
+	nodes map[*term]*graph.Node
+	// feeds make the computation's inputs at each step, in order.
+	feeds []func() any
+	// listsBuilt counts the entry lists added so far.
+	listsBuilt int
+	// baked inputs are drawn once and become constants, for a computation that someone else will run.
+	baked bool
+}
+
+// node returns all the planned rows of a term.
+func (b *builder) node(t *term) *graph.Node {
+	if b.nodes[t] == nil {
+		b.nodes[t] = t.build(b, b.planned[t])
+	}
+	return b.nodes[t]
+}
+
+// locate returns a term's node, and where the given rows lie in it.
+func (b *builder) locate(t *term, rows []int32) (*graph.Node, []int32) {
+	placeOf, places := placesOf(b.planned[t], t.size), make([]int32, len(rows))
+	for i, row := range rows {
+		places[i] = placeOf[row]
+	}
+	return b.node(t), places
+}
+
+// rows returns the given rows of a term. A term of one row stays so, to be broadcast.
+func (b *builder) rows(t *term, rows []int32) *graph.Node {
+	if t.size == 1 || slices.Equal(rows, b.planned[t]) {
+		return b.node(t)
+	}
+	node, places := b.locate(t, rows)
+	return sparse.Product(sparse.Selection(places, len(b.planned[t])), nil, node)
+}
+
+// flat folds the replicas into the rows: row i of replica r becomes row i·replicas + r.
+func (b *builder) flat(x *graph.Node) *graph.Node {
+	return graph.Reshape(sparse.WithReplicas(x, b.replicas), -1, x.Shape().Dim(2))
+}
+
+// gather picks flat rows of a term that was planned whole.
+func (b *builder) gather(t *term, indices *graph.Node) *graph.Node {
+	return graph.Gather(b.flat(b.node(t)), indices)
+}
+
+// input adds an input whose value, a tensor or a donated buffer, feed returns at each step.
+func (b *builder) input(shape shapes.Shape, feed func() any) *graph.Node {
+	if b.baked {
+		return graph.ConstTensor(b.graph, feed().(*tensors.Tensor))
+	}
+	b.feeds = append(b.feeds, feed)
+	return graph.Parameter(b.graph, b.graph.UniqueName("input"), shape)
+}
+
+// hostInput adds an input that fill writes anew, and whole, at each step.
+func hostInput[T int32 | float32](b *builder, fill func(dst []T), dims ...int) *graph.Node {
+	shape := shapes.Make(dtypes.FromGenericsType[T](), dims...)
+	var tensor *tensors.Tensor
+	return b.input(shape, func() any {
+		if tensor == nil {
+			var err error
+			tensor, err = tensors.FromShapeForBackend(b.backend.engine, 0, shape)
+			must(err)
+		}
+		tensors.MustMutableFlatData(tensor, fill)
+		return tensor
+	})
+}
+
+// random adds an input that each replica draws from its own stream.
+func (b *builder) random(stream string, rows, width int, draw func(rng *rand.Rand, dst []float32)) *graph.Node {
+	drawn := make([]float32, rows*width)
+	return hostInput(b, func(dst []float32) {
+		for r, replica := range b.batch {
+			draw(replica.stream(stream), drawn)
+			putReplica(dst, drawn, r, b.replicas, width)
+		}
+	}, rows, b.replicas, width)
+}
+
+// param adds the input that holds a parameter's current values.
+func (b *builder) param(p *param) *graph.Node {
+	return b.input(p.shape(b.replicas), func() any { return b.weights[p] })
+}
+
+func (p *param) shape(replicas int) shapes.Shape {
+	return shapes.Make(dtypes.Float32, p.term.size, replicas, p.term.width)
+}

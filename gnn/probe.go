@@ -1,0 +1,158 @@
+package gnn
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/gomlx/compute/dtypes"
+	"github.com/gomlx/compute/shapes"
+	"github.com/gomlx/gomlx/core/autodiff"
+	"github.com/gomlx/gomlx/core/graph"
+
+	"github.com/gauntlet/gauntlet/graphs"
+	"github.com/gauntlet/gauntlet/internal/sparse"
+)
+
+// A Loss turns the [nodes, classes] logits of some nodes into a scalar.
+type Loss func(logits *graph.Node) *graph.Node
+
+// CrossEntropy returns the mean cross-entropy against the labels.
+func CrossEntropy(labels []int) Loss {
+	return func(logits *graph.Node) *graph.Node {
+		return graph.ReduceAllMean(crossEntropy(graph.InsertAxes(logits, 1), labels))
+	}
+}
+
+// A Probe runs a trained model on changed versions of one graph, without compiling again, and gives
+// the gradient of a loss for every pair of nodes. A change may be fractional: adding 0.3 to an entry
+// of the adjacency makes 30% of an edge. A Probe is not safe for concurrent use.
+type Probe struct {
+	changes          []graphs.Entry
+	forward, reverse *program
+	groups           []*useGroup
+}
+
+// NewProbe prepares to evaluate the loss on the logits of the nodes. Close it when done.
+func (b *Backend) NewProbe(run *Trained, g *graphs.Graph, nodes []int, loss Loss) (p *Probe, err error) {
+	defer catch(&err)
+	if len(nodes) == 0 {
+		return nil, errors.New("a loss needs at least one node")
+	}
+	for _, node := range nodes {
+		if node < 0 || node >= g.NumNodes() {
+			return nil, fmt.Errorf("node %d is not in the graph of %d nodes", node, g.NumNodes())
+		}
+	}
+	p = &Probe{}
+	tape, rows := newTape(g, run.Classes, g.NumNodes()), int32s(nodes)
+	a := tape.adjacency().withChanges(func(*replica) []graphs.Entry { return p.changes })
+	logits := tape.forward(run.Model, newPass(tape, false), tape.features(), a)
+	buildLoss := func(b *builder) *graph.Node {
+		return loss(graph.Reshape(b.rows(logits.term, rows), len(rows), run.Classes))
+	}
+
+	p.forward = newProgram(b, tape, 1, []request{{logits.term, rows}}, func(b *builder) []*graph.Node {
+		return []*graph.Node{buildLoss(b)}
+	})
+	p.reverse = newProgram(b, tape, 1, []request{{logits.term, rows}}, func(b *builder) []*graph.Node {
+		value := buildLoss(b)
+		outputs := []*graph.Node{value}
+		for _, group := range p.groups {
+			outputs = append(outputs, group.build(b, value)...)
+		}
+		return outputs
+	})
+	p.groups = groupUses(p.reverse)
+	p.forward.load(run)
+	p.reverse.load(run)
+	return p, nil
+}
+
+// Close frees the probe's computations.
+func (p *Probe) Close() {
+	p.forward.close()
+	p.reverse.close()
+	for _, group := range p.groups {
+		group.close()
+	}
+}
+
+// Loss returns the loss with the changes added to the adjacency. List both directions of a pair.
+func (p *Probe) Loss(changes []graphs.Entry) (loss float64, err error) {
+	defer catch(&err)
+	p.changes = changes
+	value := take[float32](p.forward.step()[0])
+	requireFinite("losses", value)
+	return float64(value[0]), nil
+}
+
+// Gradient is Loss with its gradient, which stays valid until the next call.
+func (p *Probe) Gradient(changes []graphs.Entry) (loss float64, gradient *EdgeGradient, err error) {
+	defer catch(&err)
+	p.changes = changes
+	outputs := p.reverse.step()
+	value := take[float32](outputs[0])
+	requireFinite("losses", value)
+	outputs = outputs[1:]
+	for _, group := range p.groups {
+		outputs = group.hold(outputs)
+	}
+	return float64(value[0]), &EdgeGradient{p}, nil
+}
+
+// A useGroup joins the products with the adjacency that share a mask and have no factors; one with
+// factors is a group of its own. A product y = (A ∘ M ∘ F)·x is linear in A, so it adds
+//
+//	∂L/∂Aᵢⱼ = Mᵢⱼ·Fᵢⱼ·(∂L/∂yᵢ · xⱼ)
+//
+// for any pair, edge or not, and the group's sum is M ∘ F ∘ (left·rightᵀ). Degrees are such a
+// product too, with x = 1, so the gradient runs through the normalisation.
+type useGroup struct {
+	uses    []*product
+	mask    *mask
+	factors []factor
+	pairs   pairProducts
+}
+
+func groupUses(p *program) (groups []*useGroup) {
+	byMask := map[*mask]*useGroup{}
+	for _, use := range p.tape.uses {
+		if p.planned[use.output] == nil {
+			continue
+		}
+		a := use.operator
+		group := byMask[a.mask]
+		if group == nil || a.factors != nil {
+			group = &useGroup{mask: a.mask, factors: a.factors}
+			groups = append(groups, group)
+		}
+		if a.factors == nil {
+			byMask[a.mask] = group
+		}
+		group.uses = append(group.uses, use)
+	}
+	return groups
+}
+
+// build returns left and right, then the two sides of each factor, all with a row for each node.
+func (g *useGroup) build(b *builder, loss *graph.Node) []*graph.Node {
+	var outputs, lefts, rights []*graph.Node
+	for _, use := range g.uses {
+		outputs = append(outputs, b.node(use.output))
+	}
+	for i, adjoint := range autodiff.Gradient(loss, outputs...) {
+		use := g.uses[i]
+		zeros := graph.Zeros(b.graph, shapes.Make(dtypes.Float32, use.output.size, use.output.width))
+		left := graph.ScatterSum(zeros, sparse.Indices(b.graph, b.planned[use.output]), b.flat(adjoint), true, true)
+		right := b.flat(b.node(use.input))
+		if use.operator.transposed {
+			left, right = right, left
+		}
+		lefts, rights = append(lefts, left), append(rights, right)
+	}
+	sides := []*graph.Node{graph.Concatenate(lefts, 1), graph.Concatenate(rights, 1)}
+	for _, f := range g.factors {
+		sides = append(sides, b.flat(b.node(f.targets.term)), b.flat(b.node(f.sources.term)))
+	}
+	return sides
+}

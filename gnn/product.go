@@ -1,0 +1,168 @@
+package gnn
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/gomlx/gomlx/core/graph"
+
+	"github.com/gauntlet/gauntlet/graphs"
+	"github.com/gauntlet/gauntlet/internal/sparse"
+)
+
+// denseShare is the share of non-zeros above which a dense product beats gathering them.
+const denseShare = 0.125
+
+// A product records output = ((fixed + changes) ∘ factors)·input. It is linear in the entries.
+type product struct {
+	operator      Operator
+	input, output *term
+}
+
+// sparseProduct multiplies by the sparse part of the operator, without its scaling.
+func (a Operator) sparseProduct(x Value) Value {
+	y := a.fixedProduct(x)
+	if a.changes != nil {
+		y = a.addChanges(y, x)
+		if a.fromAdjacency {
+			a.tape.uses = append(a.tape.uses, &product{a, x.term, y.term})
+		}
+	}
+	return y
+}
+
+func (a Operator) fixedProduct(x Value) Value {
+	m := a.fixed
+	if !a.fromAdjacency && !a.transposed && a.weights.term == nil && float64(m.NonZeros()) > denseShare*float64(m.Rows())*float64(m.Cols()) {
+		return a.tape.dense(m).MatMul(x)
+	}
+	inputs := []*term{x.term}
+	if a.weights.term != nil {
+		inputs = append(inputs, a.weights.term)
+	}
+	return Value{a.tape.record(termKey{fmt.Sprint("product ", a.transposed), x.term, a.weights.term, m}, term{
+		size: a.rows(), width: x.Width(), inputs: inputs,
+		reads: func(rows []int32) [][]int32 {
+			part := a.part(rows)
+			return [][]int32{part.cols, part.entries}
+		},
+		build: func(b *builder, rows []int32) *graph.Node {
+			part := a.part(rows)
+			var weights *graph.Node
+			if a.weights.term != nil && len(part.entries) > 0 {
+				weights = b.rows(a.weights.term, part.entries)
+			}
+			source, places := b.locate(x.term, part.cols)
+			return sparse.Product(sparse.NewPattern(len(rows), source.Shape().Dim(0), part.rows, places, part.values), weights, source)
+		},
+	})}
+}
+
+// A part lists the fixed entries in some rows: the row's place among those, the column, the entry's index and its value.
+type part struct {
+	rows, cols, entries []int32
+	values              []float32
+}
+
+func (a Operator) part(rows []int32) (p part) {
+	place, index := placesOf(rows, a.rows()), int32(-1)
+	for e := range a.fixed.All() {
+		index++
+		if e = a.oriented(e); place[e.Row] < 0 {
+			continue
+		}
+		// A 2, as on GIN's diagonal, is listed as two 1s, which spares a multiplication of every entry.
+		copies := 1
+		if e.Value == 2 {
+			copies, e.Value = 2, 1
+		}
+		for range copies {
+			p.rows, p.cols = append(p.rows, place[e.Row]), append(p.cols, e.Col)
+			p.entries, p.values = append(p.entries, index), append(p.values, e.Value)
+		}
+	}
+	return p
+}
+
+func (a Operator) oriented(e graphs.Entry) graphs.Entry {
+	if a.transposed {
+		e.Row, e.Col = e.Col, e.Row
+	}
+	return e
+}
+
+// placesOf inverts a list of distinct rows, with −1 for those not in it.
+func placesOf(rows []int32, size int) []int32 {
+	places := slices.Repeat([]int32{-1}, size)
+	for place, row := range rows {
+		places[row] = int32(place)
+	}
+	return places
+}
+
+// addChanges returns y + (changes ∘ factors)·x. Any column may turn up, so it reads all of x.
+func (a Operator) addChanges(y, x Value) Value {
+	inputs := []*term{y.term, x.term}
+	for _, f := range a.factors {
+		inputs = append(inputs, f.targets.term, f.sources.term)
+	}
+	return Value{a.tape.record(termKey{}, term{
+		size: y.Rows(), width: y.Width(), inputs: inputs,
+		reads: func(rows []int32) [][]int32 {
+			reads := [][]int32{rows}
+			for _, input := range inputs[1:] {
+				reads = append(reads, allRows(input.size))
+			}
+			return reads
+		},
+		build: func(b *builder, rows []int32) *graph.Node {
+			list := b.entryList(a, rows)
+			messages := graph.Mul(b.gather(x.term, list.sources), list.values)
+			for _, f := range a.factors {
+				row, col := list.targets, list.sources
+				if a.transposed {
+					row, col = col, row
+				}
+				weights := f.fn([]*graph.Node{b.gather(f.targets.term, row), b.gather(f.sources.term, col)})
+				messages = graph.Mul(messages, graph.Reshape(weights, -1, 1))
+			}
+			sum := graph.ScatterSum(b.flat(b.rows(y.term, rows)), list.places, messages, false, false)
+			return graph.Reshape(sum, len(rows), b.replicas, y.Width())
+		},
+	})}
+}
+
+// dense records a matrix with its zeros.
+func (t *tape) dense(m *graphs.Matrix) Value {
+	return t.constant(termKey{op: "dense", matrix: m}, m.Rows(), m.Cols(), func(row int, dst []float32) {
+		cols, values := m.Row(row)
+		for k, col := range cols {
+			dst[col] = values[k]
+		}
+	})
+}
+
+// asValue returns the operator as a Value that MatMul keeps sparse, and anything else makes dense.
+func (a Operator) asValue() Value {
+	var key termKey
+	var filled Value
+	if a.isConstant() {
+		key, filled = termKey{op: "sparse", matrix: a.fixed}, a.tape.dense(a.fixed)
+	} else {
+		filled = a.Mul(a.tape.dense(a.tape.intern(graphs.Diagonal(a.cols(), 1))))
+	}
+	return Value{a.tape.record(key, term{
+		size: a.rows(), width: a.cols(), inputs: []*term{filled.term}, sparse: &a,
+		build: func(b *builder, rows []int32) *graph.Node { return b.rows(filled.term, rows) },
+	})}
+}
+
+// Transposed returns vᵀ. It needs all of v's rows.
+func (v Value) Transposed() Value {
+	whole := allRows(v.Rows())
+	return Value{v.term.tape.record(termKey{op: "transpose", a: v.term}, term{
+		size: v.Width(), width: v.Rows(), inputs: []*term{v.term}, whole: true,
+		reads: func([]int32) [][]int32 { return [][]int32{whole} },
+		build: func(b *builder, _ []int32) *graph.Node { return graph.Transpose(b.rows(v.term, whole), 0, 2) },
+	})}
+}

@@ -1,0 +1,47 @@
+package npz
+
+import (
+	"archive/zip"
+	"bytes"
+	"encoding/binary"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// Encode packs members, keyed by their file names, into an archive. The same members give the same bytes.
+func Encode(members map[string][]byte) ([]byte, error) {
+	var buffer bytes.Buffer
+	archive := zip.NewWriter(&buffer)
+	for _, name := range slices.Sorted(maps.Keys(members)) {
+		member, err := archive.Create(name)
+		if err != nil {
+			return nil, err
+		}
+		if _, err := member.Write(members[name]); err != nil {
+			return nil, err
+		}
+	}
+	err := archive.Close()
+	return buffer.Bytes(), err
+}
+
+// Array returns an .npy file of the values in row-major order. npyio writes only flat float32 arrays.
+func Array[T int32 | int64 | float32](values []T, shape ...int) []byte {
+	kind := map[string]string{"int32": "<i4", "int64": "<i8", "float32": "<f4"}[fmt.Sprintf("%T", T(0))]
+	file, _ := binary.Append(header(kind, shape), binary.LittleEndian, values) // Fails only for other types.
+	return file
+}
+
+// header follows version 1.0 of numpy.lib.format: magic, length, then a dictionary padded to 64 bytes.
+func header(kind string, shape []int) []byte {
+	const magic = "\x93NUMPY\x01\x00"
+	var dims strings.Builder
+	for _, dim := range shape {
+		fmt.Fprintf(&dims, "%d,", dim)
+	}
+	dictionary := fmt.Sprintf("{'descr': '%s', 'fortran_order': False, 'shape': (%s), }", kind, dims.String())
+	dictionary += strings.Repeat(" ", 63-(len(magic)+2+len(dictionary))%64) + "\n"
+	return append(binary.LittleEndian.AppendUint16([]byte(magic), uint16(len(dictionary))), dictionary...)
+}

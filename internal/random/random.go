@@ -1,0 +1,33 @@
+// Package random derives independent, repeatable random streams from one seed.
+package random
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"fmt"
+	"math/rand/v2"
+)
+
+// Source returns the generator that a seed gives for one purpose. Every seed, 0 included, is an ordinary seed.
+func Source(seed int, purpose string) *rand.PCG {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%d/%s", seed, purpose))
+	return rand.NewPCG(binary.LittleEndian.Uint64(sum[:8]), binary.LittleEndian.Uint64(sum[8:16]))
+}
+
+// Stream is Source with the distributions of math/rand/v2.
+func Stream(seed int, purpose string) *rand.Rand { return rand.New(Source(seed, purpose)) }
+
+// Distinct returns min(k, n) different integers, uniform on [0, n), in O(k) time (Floyd's algorithm).
+func Distinct(rng *rand.Rand, n int64, k int) []int64 {
+	k = int(min(int64(k), n))
+	chosen, taken := make([]int64, 0, k), make(map[int64]struct{}, k)
+	for top := n - int64(k); top < n; top++ {
+		pick := rng.Int64N(top + 1)
+		if _, seen := taken[pick]; seen {
+			pick = top
+		}
+		taken[pick] = struct{}{}
+		chosen = append(chosen, pick)
+	}
+	return chosen
+}

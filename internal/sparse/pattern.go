@@ -1,0 +1,115 @@
+// Package sparse multiplies a sparse matrix by a dense GoMLX node, with gradients of every order.
+package sparse
+
+import (
+	"cmp"
+	"slices"
+)
+
+// A Pattern is a sparse matrix whose positions are known when the computation is built.
+type Pattern struct {
+	rows, cols int
+	// row, col and value list the entries. A nil value means that all are 1.
+	row, col []int32
+	value    []float32
+
+	transposed *Pattern
+	layout     *layout
+}
+
+// NewPattern takes the entries as parallel lists. A position may repeat, and nil values are all 1.
+func NewPattern(rows, cols int, row, col []int32, values []float32) *Pattern {
+	if !slices.ContainsFunc(values, func(v float32) bool { return v != 1 }) {
+		values = nil
+	}
+	return &Pattern{rows: rows, cols: cols, row: row, col: col, value: values}
+}
+
+// Selection returns the pattern whose product picks the listed rows of a matrix with total rows.
+func Selection(picks []int32, total int) *Pattern {
+	row := make([]int32, len(picks))
+	for i := range row {
+		row[i] = int32(i)
+	}
+	return NewPattern(len(picks), total, row, picks, nil)
+}
+
+// transpose keeps the order of the entries, so that one weight vector serves both.
+func (p *Pattern) transpose() *Pattern {
+	if p.transposed == nil {
+		p.transposed = &Pattern{rows: p.cols, cols: p.rows, row: p.col, col: p.row, value: p.value, transposed: p}
+	}
+	return p.transposed
+}
+
+// A layout groups the rows by their number of entries, so that a product needs no scatter and no padding.
+type layout struct {
+	// entries[r] lists the entries of row r.
+	entries [][]int32
+	// order lists the non-empty rows by length.
+	order []int32
+	// position[r] is r's place in order, or len(order) for an empty row.
+	position []int32
+}
+
+func (p *Pattern) byLength() *layout {
+	if p.layout != nil {
+		return p.layout
+	}
+	l := &layout{entries: make([][]int32, p.rows), position: make([]int32, p.rows)}
+	lengths := make([]int, p.rows)
+	for _, r := range p.row {
+		lengths[r]++
+	}
+	free := make([]int32, len(p.row))
+	for r, length := range lengths {
+		l.entries[r], free = free[:0:length], free[length:]
+		if length > 0 {
+			l.order = append(l.order, int32(r))
+		}
+	}
+	for e, r := range p.row {
+		l.entries[r] = append(l.entries[r], int32(e))
+	}
+	slices.SortFunc(l.order, func(a, b int32) int { return cmp.Or(cmp.Compare(lengths[a], lengths[b]), cmp.Compare(a, b)) })
+	for r := range l.position {
+		l.position[r] = int32(len(l.order))
+	}
+	for place, r := range l.order {
+		l.position[r] = int32(place)
+	}
+	p.layout = l
+	return l
+}
+
+// tiles cuts the rows into runs of one length that hold about limit entries each.
+func (l *layout) tiles(limit int) (tiles [][]int32) {
+	for rest := l.order; len(rest) > 0; {
+		length, rows := len(l.entries[rest[0]]), 1
+		for rows < len(rest) && len(l.entries[rest[rows]]) == length && rows*length < limit {
+			rows++
+		}
+		tiles, rest = append(tiles, rest[:rows]), rest[rows:]
+	}
+	return tiles
+}
+
+// slots lists a tile's entries with every row's first entry first, then every row's second, and so on.
+func (l *layout) slots(tile []int32) []int32 {
+	length := len(l.entries[tile[0]])
+	slots := make([]int32, length*len(tile))
+	for i, r := range tile {
+		for k, e := range l.entries[r] {
+			slots[k*len(tile)+i] = e
+		}
+	}
+	return slots
+}
+
+func pick[T any](values []T, indices []int32) []T {
+	picked := make([]T, len(indices))
+	for i, index := range indices {
+		picked[i] = values[index]
+	}
+	return picked
+}

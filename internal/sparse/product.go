@@ -1,0 +1,121 @@
+package sparse
+
+import (
+	"slices"
+
+	"github.com/gomlx/compute/shapes"
+	"github.com/gomlx/go-xla/compute/xla"
+	"github.com/gomlx/gomlx/core/graph"
+	"github.com/gomlx/gomlx/core/tensors"
+)
+
+// tileFloats bounds what one gather writes, so that the sum over it reads from the core's own cache.
+const tileFloats = 64 << 10
+
+// Product returns (pattern ∘ weights)·x for each replica. x is [cols, replicas, width] and the result
+// [rows, replicas, width]. weights is nil or [entries, replicas, 1]; either side may have one replica.
+func Product(p *Pattern, weights, x *graph.Node) *graph.Node {
+	if weights != nil {
+		x = WithReplicas(x, max(dim(x, 1), dim(weights, 1)))
+	}
+	if len(p.row) == 0 {
+		return zeros(x, p.rows)
+	}
+	if x.Graph().Backend().Name() == xla.BackendName {
+		// XLA fuses an edge list well, and compiles it several times faster than the tiles.
+		messages := weigh(Rows(x, p.col), p.value, weights)
+		return graph.ScatterSum(zeros(x, p.rows), Indices(x.Graph(), p.row), messages, slices.IsSorted(p.row), false)
+	}
+	return tiledProduct(p, weights, x)
+}
+
+// tiledProduct gathers and sums tiles of equally long rows, and is its own gradient with the pattern
+// transposed. Automatic differentiation would turn every gather into a much slower scatter.
+//
+// GoMLX's custom gradients keep their node's shape, so it takes two hooks: the one on the output
+// records the adjoint, and those on the inputs use it. A row of zeros links them in the graph.
+func tiledProduct(p *Pattern, weights, x *graph.Node) *graph.Node {
+	var adjoint *graph.Node
+	source, link := hook(x, func() *graph.Node { return Product(p.transpose(), weights, adjoint) })
+	var factors *graph.Node
+	if weights != nil {
+		var weightsLink *graph.Node
+		factors, weightsLink = hook(weights, func() *graph.Node {
+			perEntry := graph.ReduceAndKeep(graph.Mul(Rows(adjoint, p.row), Rows(x, p.col)), graph.ReduceSum, 2)
+			if dim(weights, 1) == 1 {
+				perEntry = graph.ReduceAndKeep(perEntry, graph.ReduceSum, 1)
+			}
+			return weigh(perEntry, p.value, nil)
+		})
+		link = graph.Add(link, weightsLink)
+	}
+
+	l, replicas, width := p.byLength(), dim(x, 1), dim(x, 2)
+	var sums []*graph.Node
+	for _, tile := range l.tiles(tileFloats / (replicas * width)) {
+		slots := l.slots(tile)
+		messages := graph.Gather(source, Constant(x.Graph(), pick(p.col, slots), len(slots)/len(tile), len(tile), 1))
+		if p.value != nil {
+			messages = scale(messages, Constant(x.Graph(), pick(p.value, slots), len(slots)))
+		}
+		if factors != nil {
+			messages = scale(messages, Rows(factors, slots))
+		}
+		sums = append(sums, graph.ReduceSum(messages, 0))
+	}
+	stacked := graph.Concatenate(append(sums, graph.BroadcastToDims(link, 1, replicas, width)), 0)
+	return graph.IdentityWithCustomGradient(Rows(stacked, l.position), func(_, v *graph.Node) *graph.Node {
+		adjoint = v
+		return v
+	})
+}
+
+// hook returns x cut off from gradients, and a [1, 1, 1] zero through which x receives the given one instead.
+func hook(x *graph.Node, gradient func() *graph.Node) (detached, link *graph.Node) {
+	hooked := graph.IdentityWithCustomGradient(x, func(_, _ *graph.Node) *graph.Node { return gradient() })
+	first := graph.Slice(hooked, graph.AxisElem(0), graph.AxisElem(0), graph.AxisElem(0))
+	link = graph.Sub(first, graph.StopGradient(first))
+	return graph.StopGradient(hooked), link
+}
+
+// weigh scales each row of messages by a constant and by a node, either of which may be nil.
+func weigh(messages *graph.Node, values []float32, weights *graph.Node) *graph.Node {
+	if values != nil {
+		messages = scale(messages, Constant(messages.Graph(), values, len(values), 1, 1))
+	}
+	if weights != nil {
+		messages = scale(messages, weights)
+	}
+	return messages
+}
+
+// scale cuts x into as many equal runs as there are factors, and multiplies each by its own.
+func scale(x, factor *graph.Node) *graph.Node {
+	runs := factor.Shape().Size()
+	return graph.ReshapeWithShape(graph.Mul(graph.Reshape(x, runs, -1), graph.Reshape(factor, runs, 1)), x.Shape())
+}
+
+// WithReplicas repeats a value that all replicas share.
+func WithReplicas(x *graph.Node, replicas int) *graph.Node {
+	if dim(x, 1) == replicas {
+		return x
+	}
+	return graph.BroadcastToDims(x, dim(x, 0), replicas, dim(x, 2))
+}
+
+// Rows gathers the listed rows of x.
+func Rows(x *graph.Node, rows []int32) *graph.Node { return graph.Gather(x, Indices(x.Graph(), rows)) }
+
+// Indices returns the list as a constant that Gather and ScatterSum take.
+func Indices(g *graph.Graph, list []int32) *graph.Node { return Constant(g, list, len(list), 1) }
+
+// Constant returns the values, in row-major order, as a node of the given dimensions.
+func Constant[T int32 | float32](g *graph.Graph, values []T, dims ...int) *graph.Node {
+	return graph.ConstTensor(g, tensors.FromFlatDataAndDimensions(values, dims...))
+}
+
+func zeros(like *graph.Node, rows int) *graph.Node {
+	return graph.Zeros(like.Graph(), shapes.Make(like.DType(), rows, dim(like, 1), dim(like, 2)))
+}
+
+func dim(x *graph.Node, axis int) int { return x.Shape().Dimensions[axis] }

@@ -1,0 +1,89 @@
+package loaders
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"github.com/gauntlet/gauntlet/graphs"
+	"github.com/gauntlet/gauntlet/internal/npz"
+)
+
+// A Benchmark is a public graph under the field's protocol: its largest component, with the split of
+// Pro-GNN (Jin et al., KDD 2020).
+type Benchmark string
+
+// The benchmarks. docs/data.md credits their authors.
+const (
+	Cora     Benchmark = "cora"
+	CiteSeer Benchmark = "citeseer"
+	CoraML   Benchmark = "cora_ml"
+	PolBlogs Benchmark = "polblogs"
+)
+
+// Benchmarks lists them all.
+func Benchmarks() []Benchmark { return []Benchmark{Cora, CiteSeer, CoraML, PolBlogs} }
+
+func (b Benchmark) graphFile() string { return fmt.Sprintf("npz/%s.npz", b) }
+func (b Benchmark) splitFile() string { return fmt.Sprintf("prognn/splits/%s_prognn_splits.json", b) }
+
+// Load implements Source.
+func (b Benchmark) Load(ctx context.Context) (*graphs.Dataset, error) {
+	if !slices.Contains(Benchmarks(), b) {
+		return nil, fmt.Errorf("unknown benchmark %q: choose from %v", b, Benchmarks())
+	}
+	content, err := published(b.graphFile()).read(ctx)
+	if err != nil {
+		return nil, err
+	}
+	data, err := readDataset(string(b), content)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", b.graphFile(), err)
+	}
+	data = largestComponent(data)
+
+	if content, err = published(b.splitFile()).read(ctx); err != nil {
+		return nil, err
+	}
+	var split struct {
+		Train      []int `json:"idx_train"`
+		Validation []int `json:"idx_val"`
+		Test       []int `json:"idx_test"`
+	}
+	if err := json.Unmarshal(content, &split); err != nil {
+		return nil, fmt.Errorf("%s: %w", b.splitFile(), err)
+	}
+	data.Split = graphs.Split{Name: "Pro-GNN", Train: split.Train, Validation: split.Validation, Test: split.Test}
+	return data, data.Validate()
+}
+
+// IsLocal reports whether the benchmark loads without a download.
+func (b Benchmark) IsLocal() bool {
+	return published(b.graphFile()).isLocal() && published(b.splitFile()).isLocal()
+}
+
+// MetattackPercentages are the budgets at which Pro-GNN published attacked graphs.
+var MetattackPercentages = []int{5, 10, 15, 20, 25}
+
+// Metattacked returns the edges of Pro-GNN's Metattack graph at one of MetattackPercentages.
+func (b Benchmark) Metattacked(ctx context.Context, percent int) (*graphs.Graph, error) {
+	file := published(fmt.Sprintf("prognn/meta/%s_meta_adj_%v.npz", b, float64(percent)/100))
+	if file.sha256 == "" {
+		return nil, fmt.Errorf("Pro-GNN published no Metattack graph of %s at %d%%", b, percent) //nolint:staticcheck // A name.
+	}
+	content, err := file.read(ctx)
+	if err != nil {
+		return nil, err
+	}
+	archive, err := npz.Open(content)
+	if err != nil {
+		return nil, err
+	}
+	adjacency, err := readCSR(archive, "")
+	if err != nil {
+		return nil, err
+	}
+	g, _, err := undirected(adjacency, nil)
+	return g, err
+}

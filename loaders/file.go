@@ -1,0 +1,167 @@
+package loaders
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/gauntlet/gauntlet/graphs"
+	"github.com/gauntlet/gauntlet/internal/npz"
+)
+
+// Limits on what a file may declare.
+const (
+	maxColumns = 50_000_000
+	maxClasses = 100_000
+)
+
+// File is a graph in an .npz archive laid out as DeepRobust's are: CSR arrays adj_* and attr_*
+// (or a dense attr_matrix, or neither), and labels. It gets a random split with seed 0.
+type File struct {
+	Path string
+	// LargestComponent drops every node outside it.
+	LargestComponent bool
+}
+
+// Load implements Source.
+func (f File) Load(context.Context) (*graphs.Dataset, error) {
+	content, err := os.ReadFile(f.Path)
+	if err != nil {
+		return nil, err
+	}
+	data, err := readDataset(filepath.Base(f.Path), content)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", f.Path, err)
+	}
+	if f.LargestComponent {
+		data = largestComponent(data)
+	}
+	data.Split = graphs.RandomSplit(data.Labels, 0)
+	return data, nil
+}
+
+// readDataset returns an archive's graph and labels, without a split.
+func readDataset(name string, content []byte) (*graphs.Dataset, error) {
+	archive, err := npz.Open(content)
+	if err != nil {
+		return nil, err
+	}
+	adjacency, err := readCSR(archive, "adj_")
+	if err != nil {
+		return nil, err
+	}
+	features, err := readFeatures(archive)
+	if err != nil {
+		return nil, err
+	}
+	data := &graphs.Dataset{Name: name, NodeIDs: numbered(adjacency.Rows())}
+	if data.Graph, data.Notes, err = undirected(adjacency, features); err != nil {
+		return nil, err
+	}
+	var shape []int
+	if data.Labels, shape, err = npz.Numbers[int](archive, "labels"); err != nil {
+		return nil, err
+	}
+	if len(data.Labels) != adjacency.Rows() || shape[0] != adjacency.Rows() {
+		return nil, fmt.Errorf("labels must hold one class for each of the %d nodes, not an array of shape %v", adjacency.Rows(), shape)
+	}
+	highest := slices.Max(data.Labels)
+	if highest >= maxClasses {
+		return nil, fmt.Errorf("label %d is over the limit of %d classes", highest, maxClasses)
+	}
+	data.ClassNames = numbered(max(highest+1, 0))
+	if archive.Has("class_names") {
+		if names, err := archive.Strings("class_names"); err == nil {
+			data.ClassNames = names
+		} else if !errors.Is(err, npz.ErrPickled) {
+			return nil, err
+		}
+	}
+	return data, data.Validate()
+}
+
+func readFeatures(archive *npz.Archive) (*graphs.Matrix, error) {
+	if archive.Has("attr_data") {
+		return readCSR(archive, "attr_")
+	}
+	if !archive.Has("attr_matrix") {
+		return nil, nil
+	}
+	values, shape, err := npz.Numbers[float32](archive, "attr_matrix")
+	if err != nil {
+		return nil, err
+	}
+	if len(shape) != 2 {
+		return nil, fmt.Errorf("attr_matrix must have two dimensions, not the shape %v", shape)
+	}
+	return graphs.DenseMatrix(shape[0], shape[1], values)
+}
+
+// readCSR reads the arrays data, indices, indptr and shape, each with the prefix.
+func readCSR(archive *npz.Archive, prefix string) (*graphs.Matrix, error) {
+	values, _, valuesErr := npz.Numbers[float32](archive, prefix+"data")
+	cols, _, colsErr := npz.Numbers[int](archive, prefix+"indices")
+	starts, _, startsErr := npz.Numbers[int](archive, prefix+"indptr")
+	shape, _, shapeErr := npz.Numbers[int](archive, prefix+"shape")
+	if err := errors.Join(valuesErr, colsErr, startsErr, shapeErr); err != nil {
+		return nil, err
+	}
+	switch {
+	case len(shape) != 2 || shape[0] < 0 || shape[1] < 0 || shape[1] > maxColumns:
+		return nil, fmt.Errorf("%sshape is %v: it must give the rows, and at most %d columns", prefix, shape, maxColumns)
+	case len(starts) != shape[0]+1 || starts[0] != 0 || !slices.IsSorted(starts) || starts[shape[0]] != len(cols) || len(cols) != len(values):
+		return nil, fmt.Errorf("%[1]sindptr, %[1]sindices and %[1]sdata do not form a CSR matrix of %d rows", prefix, shape[0])
+	}
+	entries := make([]graphs.Entry, len(values))
+	for row := range shape[0] {
+		for k := starts[row]; k < starts[row+1]; k++ {
+			if cols[k] < 0 || cols[k] >= shape[1] {
+				return nil, fmt.Errorf("%sindices names column %d in row %d, but there are %d columns", prefix, cols[k], row, shape[1])
+			}
+			entries[k] = graphs.Entry{Row: int32(row), Col: int32(cols[k]), Value: values[k]}
+		}
+	}
+	matrix, err := graphs.NewMatrix(shape[0], shape[1], entries)
+	if err != nil {
+		return nil, fmt.Errorf("%sdata: %w", prefix, err)
+	}
+	return matrix, nil
+}
+
+// undirected returns min(A+Aᵀ, 1) without its diagonal, and notes on what that changed.
+func undirected(adjacency, features *graphs.Matrix) (g *graphs.Graph, notes []string, err error) {
+	if adjacency.Rows() != adjacency.Cols() {
+		return nil, nil, fmt.Errorf("the adjacency matrix is %d×%d, not square", adjacency.Rows(), adjacency.Cols())
+	}
+	var edges []graphs.Edge
+	var loops, weighted, oneWay int
+	for e := range adjacency.All() {
+		if e.Value < 0 {
+			return nil, nil, fmt.Errorf("edge (%d, %d) has the negative weight %v", e.Row, e.Col, e.Value)
+		}
+		if e.Row == e.Col {
+			loops++
+			continue
+		}
+		edges = append(edges, graphs.Edge{U: e.Row, V: e.Col})
+		if e.Value != 1 {
+			weighted++
+		}
+		if adjacency.At(int(e.Col), int(e.Row)) == 0 {
+			oneWay++
+		}
+	}
+	note := func(count int, format string) {
+		if count > 0 {
+			notes = append(notes, fmt.Sprintf(format, count))
+		}
+	}
+	note(oneWay, "made %d one-way edges undirected")
+	note(weighted, "set the weight of %d weighted or repeated edges to 1")
+	note(loops, "dropped %d self-loops")
+	g, err = graphs.New(adjacency.Rows(), edges, features)
+	return g, notes, err
+}

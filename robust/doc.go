@@ -1,0 +1,15 @@
+// Package robust holds the defences. Each is a gnn.Model that wraps another, so they compose:
+//
+//	robust.Noisy{Base: gnn.GIN{}, Beta: new(0.05)}
+//
+// Without a Base, a defence wraps the default GCN. docs/methods.md lists every departure from a paper.
+package robust
+
+import "github.com/gauntlet/gauntlet/gnn"
+
+func orGCN(base gnn.Model) gnn.Model {
+	if base == nil {
+		return gnn.GCN{}
+	}
+	return base
+}
