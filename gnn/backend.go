@@ -2,7 +2,6 @@ package gnn
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -23,16 +22,16 @@ type Backend struct {
 	replicas int
 	// padded batches always hold that many. XLA's rounding depends on the shapes, and so would a seed's result.
 	padded bool
+	// ballast is never touched. The Go backend makes a little garbage at every step, and on a small
+	// heap the collector would otherwise run all the time.
+	ballast []byte
 }
-
-// ErrUnknownBackend is the cause of OpenBackend's error for a name that it does not know.
-var ErrUnknownBackend = errors.New("choose auto, go, xla:cpu or xla:cuda")
 
 var backends = map[string]func() (*Backend, error){
 	"go": sync.OnceValues(func() (*Backend, error) {
 		// One training gains nothing from a second core, so each computation keeps to one and grids run several.
 		engine, err := gobackend.New("intra_call_parallelism=1,ops_sequential,no_probe")
-		return &Backend{name: "go", engine: engine, replicas: 5}, err
+		return &Backend{name: "go", engine: engine, replicas: 5, ballast: make([]byte, 48<<20)}, err
 	}),
 	"xla:cpu":  sync.OnceValues(func() (*Backend, error) { return openXLA("cpu", 1) }),
 	"xla:cuda": sync.OnceValues(func() (*Backend, error) { return openXLA("cuda", 10) }),
@@ -57,6 +56,14 @@ func hasPlugin(plugin string) bool {
 	return false
 }
 
+// CheckBackendName refuses a name that OpenBackend does not know, without opening anything.
+func CheckBackendName(name string) error {
+	if name != "" && name != "auto" && backends[name] == nil {
+		return fmt.Errorf("unknown backend %q: choose auto, go, xla:cpu or xla:cuda", name)
+	}
+	return nil
+}
+
 // OpenBackend returns the backend named "go", "xla:cpu" or "xla:cuda", or an error if it cannot run.
 // "auto" is xla:cuda when that is usable and go otherwise, and "" is GOMLX_BACKEND or else "auto".
 // Nothing is ever downloaded.
@@ -70,11 +77,10 @@ func OpenBackend(name string) (*Backend, error) {
 		}
 		name = "go"
 	}
-	open, known := backends[name]
-	if !known {
-		return nil, fmt.Errorf("unknown backend %q: %w", name, ErrUnknownBackend)
+	if err := CheckBackendName(name); err != nil {
+		return nil, err
 	}
-	backend, err := open()
+	backend, err := backends[name]()
 	if err != nil {
 		return nil, fmt.Errorf("backend %s cannot run: %w", name, err)
 	}
@@ -83,6 +89,9 @@ func OpenBackend(name string) (*Backend, error) {
 
 // Name returns "go", "xla:cpu" or "xla:cuda".
 func (b *Backend) Name() string { return b.name }
+
+// Replicas returns the most seeds that train side by side.
+func (b *Backend) Replicas() int { return b.replicas }
 
 // Engine returns the GoMLX backend, for computations of your own.
 func (b *Backend) Engine() compute.Backend { return b.engine }

@@ -54,8 +54,8 @@ type Graph struct {
 	features  *Matrix
 	kind      FeatureKind
 
-	hashOnce sync.Once
-	hash     string
+	hashOnce sync.Once `fingerprint:"-"`
+	hash     string    `fingerprint:"-"`
 }
 
 // New builds a graph on n nodes. An edge may be listed in either direction or both, and self-loops

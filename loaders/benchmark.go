@@ -25,6 +25,9 @@ const (
 // Benchmarks lists them all.
 func Benchmarks() []Benchmark { return []Benchmark{Cora, CiteSeer, CoraML, PolBlogs} }
 
+// Name returns the name that the command line takes.
+func (b Benchmark) Name() string { return string(b) }
+
 func (b Benchmark) graphFile() string { return fmt.Sprintf("npz/%s.npz", b) }
 func (b Benchmark) splitFile() string { return fmt.Sprintf("prognn/splits/%s_prognn_splits.json", b) }
 

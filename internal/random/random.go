@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"fmt"
+	"iter"
 	"math/rand/v2"
 )
 
@@ -30,4 +31,25 @@ func Distinct(rng *rand.Rand, n int64, k int) []int64 {
 		chosen = append(chosen, pick)
 	}
 	return chosen
+}
+
+// Shuffled yields [0, n) in uniform random order, using memory only for what is consumed (a lazy Fisher–Yates).
+func Shuffled(rng *rand.Rand, n int64) iter.Seq[int64] {
+	return func(yield func(int64) bool) {
+		moved := map[int64]int64{}
+		at := func(i int64) int64 {
+			if value, found := moved[i]; found {
+				return value
+			}
+			return i
+		}
+		for i := range n {
+			j := i + rng.Int64N(n-i)
+			if !yield(at(j)) {
+				return
+			}
+			moved[j] = at(i)
+			delete(moved, i)
+		}
+	}
 }

@@ -10,7 +10,7 @@ import (
 )
 
 // tileFloats bounds what one gather writes, so that the sum over it reads from the core's own cache.
-const tileFloats = 64 << 10
+const tileFloats = 128 << 10
 
 // Product returns (pattern ∘ weights)·x for each replica. x is [cols, replicas, width] and the result
 // [rows, replicas, width]. weights is nil or [entries, replicas, 1]; either side may have one replica.
@@ -54,12 +54,13 @@ func tiledProduct(p *Pattern, weights, x *graph.Node) *graph.Node {
 	var sums []*graph.Node
 	for _, tile := range l.tiles(tileFloats / (replicas * width)) {
 		slots := l.slots(tile)
-		messages := graph.Gather(source, Constant(x.Graph(), pick(p.col, slots), len(slots)/len(tile), len(tile), 1))
+		length := len(slots) / len(tile)
+		messages := graph.Gather(source, Constant(x.Graph(), pick(p.col, slots), length, len(tile), 1))
 		if p.value != nil {
-			messages = scale(messages, Constant(x.Graph(), pick(p.value, slots), len(slots)))
+			messages = graph.Mul(messages, Constant(x.Graph(), pick(p.value, slots), length, len(tile), 1, 1))
 		}
 		if factors != nil {
-			messages = scale(messages, Rows(factors, slots))
+			messages = graph.Mul(messages, graph.Reshape(Rows(factors, slots), length, len(tile), -1, 1))
 		}
 		sums = append(sums, graph.ReduceSum(messages, 0))
 	}
@@ -81,18 +82,12 @@ func hook(x *graph.Node, gradient func() *graph.Node) (detached, link *graph.Nod
 // weigh scales each row of messages by a constant and by a node, either of which may be nil.
 func weigh(messages *graph.Node, values []float32, weights *graph.Node) *graph.Node {
 	if values != nil {
-		messages = scale(messages, Constant(messages.Graph(), values, len(values), 1, 1))
+		messages = graph.Mul(messages, Constant(messages.Graph(), values, len(values), 1, 1))
 	}
 	if weights != nil {
-		messages = scale(messages, weights)
+		messages = graph.Mul(messages, weights)
 	}
 	return messages
-}
-
-// scale cuts x into as many equal runs as there are factors, and multiplies each by its own.
-func scale(x, factor *graph.Node) *graph.Node {
-	runs := factor.Shape().Size()
-	return graph.ReshapeWithShape(graph.Mul(graph.Reshape(x, runs, -1), graph.Reshape(factor, runs, 1)), x.Shape())
 }
 
 // WithReplicas repeats a value that all replicas share.

@@ -1,0 +1,52 @@
+package attacks
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/gauntlet/gauntlet/gnn"
+	"github.com/gauntlet/gauntlet/graphs"
+	"github.com/gauntlet/gauntlet/loaders"
+)
+
+// Published replays the Metattack graphs that Pro-GNN (Jin et al., KDD 2020) published for the
+// benchmarks, at 5, 10, 15, 20 and 25%. They were made for Pro-GNN's split, and fit no other.
+type Published struct{}
+
+// Perturb implements Attack.
+func (Published) Perturb(ctx context.Context, t Target) (p graphs.Perturbation, err error) {
+	benchmark, err := benchmarkOf(ctx, t)
+	if err != nil || t.Budget.IsZero() {
+		return p, err
+	}
+	i := slices.IndexFunc(loaders.MetattackPercentages, func(percent int) bool {
+		return graphs.Percent(float64(percent))[0].Of(t.Graph.NumEdges()) == t.Flips()
+	})
+	if i < 0 {
+		return p, fmt.Errorf("%w: graphs were published for 5, 10, 15, 20 and 25%%, not for %s", gnn.ErrNotApplicable, t.Budget)
+	}
+	attacked, err := benchmark.Metattacked(ctx, loaders.MetattackPercentages[i])
+	if err != nil {
+		return p, err
+	}
+	p.Flips, err = t.Graph.FlipsTo(attacked)
+	return p, err
+}
+
+// benchmarkOf checks that the target is a benchmark with the graph and split that Pro-GNN attacked.
+func benchmarkOf(ctx context.Context, t Target) (loaders.Benchmark, error) {
+	benchmark := loaders.Benchmark(t.Name)
+	if !slices.Contains(loaders.Benchmarks(), benchmark) {
+		return "", fmt.Errorf("%w: attacked graphs were published only for %v", gnn.ErrNotApplicable, loaders.Benchmarks())
+	}
+	original, err := benchmark.Load(ctx)
+	if err != nil {
+		return "", err
+	}
+	split := graphs.Split{Train: t.Train.Nodes, Validation: t.Validation.Nodes, Test: t.Test}
+	if !original.Graph.Adjacency().Equal(t.Graph.Adjacency()) || original.Split.Hash() != split.Hash() {
+		return "", fmt.Errorf("%w: the published graphs were made for the clean %s with Pro-GNN's split", gnn.ErrNotApplicable, benchmark)
+	}
+	return benchmark, nil
+}

@@ -1,0 +1,107 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gauntlet/gauntlet/experiment"
+	"github.com/gauntlet/gauntlet/graphs"
+	"github.com/gauntlet/gauntlet/loaders"
+	"github.com/gauntlet/gauntlet/viz"
+)
+
+type trainFlags struct {
+	grid             experiment.Grid
+	attacks, budgets []string
+	save, plot       string
+}
+
+func (a *app) trainCommand() *cobra.Command {
+	var f trainFlags
+	cmd := a.dataCommand("train DATA --model M", "Train models and score them, on a clean or an attacked graph",
+		"  gauntlet train cora --model gcn --model gcn+noisy:beta=tune --model aars --attack published --budget 0%,10%\n"+
+			"  gauntlet train synthetic --model gin:hidden=32 --attack dice --budget 10% --evasion",
+		func(ctx context.Context, source loaders.Source) error { return a.train(ctx, source, f) })
+	flags := cmd.Flags()
+	flags.StringArrayVar(&f.grid.Labels, "model", []string{"gcn"}, "a base and its defences, as in gin+noisy:beta=0.1; may be repeated")
+	flags.IntVar(&f.grid.Seeds, "seeds", 10, "number of trainings")
+	flags.IntVar(&f.grid.FirstSeed, "seed", 0, "the first model seed")
+	flags.IntSliceVar(&f.grid.SplitSeeds, "split-seed", nil, "draw a random 10/10/80 split with each of these seeds, in place of the data's own")
+	flags.StringArrayVar(&f.attacks, "attack", nil, "an attack, with any options; may be repeated")
+	flags.StringSliceVar(&f.budgets, "budget", nil, "shares of the edges (5%) or counts (253), joined by commas")
+	flags.IntSliceVar(&f.grid.AttackSeeds, "attack-seed", nil, "run the attack with each of these seeds (default 0)")
+	flags.BoolVar(&f.grid.Evasion, "evasion", false, "attack after training on the clean graph, instead of before")
+	flags.StringVar(&f.save, "save", "", "write the run with the best validation accuracy into this folder")
+	flags.StringVar(&f.plot, "plot", "", "draw accuracy by budget, or without an attack by epoch, into this .png, .svg or .pdf file")
+	return cmd
+}
+
+func (f trainFlags) parse() (grid experiment.Grid, err error) {
+	grid = f.grid
+	var errs [3]error
+	grid.Models, errs[0] = parseAll(grid.Labels, experiment.ParseModel)
+	grid.Attacks, errs[1] = parseAll(f.attacks, experiment.ParseAttack)
+	grid.Budgets, errs[2] = parseAll(f.budgets, graphs.ParseBudget)
+	grid.KeepWeights = f.save != ""
+	switch err := errors.Join(errs[:]...); {
+	case err != nil:
+		return grid, err
+	case grid.Seeds < 1:
+		return grid, errors.New("--seeds must be at least 1")
+	case grid.KeepWeights && max(len(grid.Models), len(grid.Attacks), len(grid.Budgets)) > 1:
+		return grid, errors.New("--save keeps one model, so give at most one model, attack and budget")
+	}
+	return grid, grid.Validate()
+}
+
+func parseAll[T any](texts []string, parse func(string) (T, error)) (values []T, err error) {
+	for _, text := range texts {
+		value, err := parse(text)
+		if err != nil {
+			return nil, err
+		}
+		values = append(values, value)
+	}
+	return values, nil
+}
+
+func (a *app) train(ctx context.Context, source loaders.Source, f trainFlags) error {
+	f.grid.Data, f.grid.Backend, f.grid.NoCache = []loaders.Source{source}, a.backend, a.noCache
+	grid, err := f.parse()
+	if err != nil {
+		return usageError{err}
+	}
+	data, err := source.Load(ctx)
+	if err != nil {
+		return err
+	}
+	grid.Data[0] = loaders.From(data)
+	results, err := grid.Run(ctx)
+	if err != nil {
+		return err
+	}
+	if !slices.ContainsFunc(results.Rows, func(r experiment.Row) bool { return r.NotApplicable == "" }) {
+		return errors.New(results.Rows[0].NotApplicable)
+	}
+	if err := a.print(results, viz.Scores(results, viz.Accuracy)); err != nil {
+		return err
+	}
+	if f.save != "" {
+		best := results.Rows[0].Best()
+		if err := best.Trained.Checkpoint(data.ClassNames).Save(f.save); err != nil {
+			return err
+		}
+		fmt.Fprintf(a.log, "Saved the run with seed %d, the best on the validation nodes, in %s.\n", best.Seed, f.save)
+	}
+	switch {
+	case f.plot == "":
+		return nil
+	case len(grid.Attacks) == 0:
+		return viz.History(results).Save(f.plot)
+	}
+	return viz.Curves(results, viz.Accuracy).Save(f.plot)
+}

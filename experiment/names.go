@@ -1,0 +1,148 @@
+package experiment
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/gauntlet/gauntlet/attacks"
+	"github.com/gauntlet/gauntlet/gnn"
+	"github.com/gauntlet/gauntlet/internal/options"
+	"github.com/gauntlet/gauntlet/loaders"
+	"github.com/gauntlet/gauntlet/robust"
+)
+
+// Kind is the role that a method plays.
+type Kind string
+
+// A model is a base, then any defences, joined by "+".
+const (
+	Data    Kind = "data"
+	Base    Kind = "base"
+	Defence Kind = "defence"
+	Attack  Kind = "attack"
+)
+
+// registry lists the built-in methods. Names and options come from the types themselves.
+var registry = []struct {
+	kind    Kind
+	zero    any
+	summary string
+}{
+	{Data, loaders.Cora, "citations among machine-learning papers; binary features"},
+	{Data, loaders.CiteSeer, "citations among computer-science papers; binary features"},
+	{Data, loaders.CoraML, "another extract of Cora; real features"},
+	{Data, loaders.PolBlogs, "links among political blogs; no features"},
+	{Data, loaders.Synthetic{}, "a generated graph, by default about as large and as hard as Cora"},
+	{Base, gnn.GCN{}, "graph convolutional network"},
+	{Base, gnn.GIN{}, "graph isomorphism network"},
+	{Base, gnn.MLP{}, "ignores the edges: the floor for any defence"},
+	{Defence, robust.Noisy{}, "NoisyGNN: Gaussian noise on the first hidden state"},
+	{Defence, robust.AARS{}, "AARS: similarity pruning, top-K attention and a random second view"},
+	{Attack, attacks.Published{}, "Pro-GNN's Metattack graphs of the benchmarks, at 5 to 25%"},
+	{Attack, attacks.DICE{}, "deletes edges within classes and adds edges between them; reads all labels"},
+}
+
+// An Option describes one setting of a method.
+type Option = options.Option
+
+// A Method describes a built-in data set, model, defence or attack.
+type Method struct {
+	Name    string   `json:"name"`
+	Kind    Kind     `json:"kind"`
+	Summary string   `json:"summary"`
+	Options []Option `json:"options"`
+}
+
+// Methods lists what loaders.Parse, ParseModel and ParseAttack know.
+func Methods() (methods []Method) {
+	for _, entry := range registry {
+		methods = append(methods, Method{options.Name(entry.zero), entry.kind, entry.summary, append([]Option{}, options.Of(entry.zero)...)})
+	}
+	return methods
+}
+
+func lookUp(name string, kinds ...Kind) (any, Kind, error) {
+	var known []string
+	for _, entry := range registry {
+		if !slices.Contains(kinds, entry.kind) {
+			continue
+		}
+		if options.Name(entry.zero) == name {
+			return entry.zero, entry.kind, nil
+		}
+		known = append(known, options.Name(entry.zero))
+	}
+	return nil, "", fmt.Errorf("unknown name %q: choose from %s", name, strings.Join(known, ", "))
+}
+
+// ParseModel reads a model as the command line takes it: a base and its defences joined by "+", with
+// options after ":", as in "gin+noisy:beta=0.05". A defence alone wraps a GCN. An option that a
+// defence lacks goes to what it wraps. The value "tune", or values joined by "|", give a Tuned model.
+func ParseModel(text string) (gnn.Model, error) {
+	model, err := parseModel(text)
+	if err != nil {
+		return nil, fmt.Errorf("model %q: %w", text, err)
+	}
+	return model, nil
+}
+
+func parseModel(text string) (gnn.Model, error) {
+	var model gnn.Model = gnn.GCN{}
+	var tuned []string
+	for i, part := range options.Parts(text) {
+		name, settings, err := options.Split(part)
+		if err != nil {
+			return nil, err
+		}
+		zero, kind, err := lookUp(name, Base, Defence)
+		switch {
+		case err != nil:
+			return nil, err
+		case kind == Defence:
+			model = options.WithBase(zero.(gnn.Model), model)
+		case i > 0:
+			return nil, fmt.Errorf("%s is a base, so it must come first", name)
+		default:
+			model = zero.(gnn.Model)
+		}
+		for _, option := range options.Of(zero) {
+			if slices.ContainsFunc(tuned, func(inner string) bool { return strings.HasPrefix(inner+"=", option.Name+"=") }) {
+				return nil, fmt.Errorf("option %s can be tuned only on the last part that has it", option.Name)
+			}
+		}
+		for _, setting := range settings {
+			switch {
+			case setting.Value == "tune":
+				tuned = append(tuned, setting.Name)
+			case strings.Contains(setting.Value, "|"):
+				tuned = append(tuned, setting.Name+"="+setting.Value)
+			default:
+				if model, err = options.Set(model, setting.Name, setting.Value); err != nil {
+					return nil, err
+				}
+			}
+		}
+	}
+	if tuned != nil {
+		model = Tuned{model, tuned}
+	}
+	_, err := trialsOf(model)
+	return model, err
+}
+
+// ParseAttack reads an attack as the command line takes it: a name, with options after ":".
+func ParseAttack(text string) (attacks.Attack, error) {
+	name, settings, err := options.Split(text)
+	var attack any
+	if err == nil {
+		attack, _, err = lookUp(name, Attack)
+	}
+	if err == nil {
+		attack, err = options.Apply(attack, settings)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("attack %q: %w", text, err)
+	}
+	return attack.(attacks.Attack), nil
+}

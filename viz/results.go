@@ -1,0 +1,138 @@
+package viz
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/gauntlet/gauntlet/experiment"
+	"github.com/gauntlet/gauntlet/graphs"
+)
+
+// A Metric picks the score that a table or plot shows.
+type Metric struct {
+	Name string
+	Of   func(experiment.Row) experiment.Summary
+}
+
+// The scores that every result has.
+var (
+	Accuracy           = Metric{"Test accuracy", func(r experiment.Row) experiment.Summary { return r.Accuracy }}
+	F1                 = Metric{"Test macro F1", func(r experiment.Row) experiment.Summary { return r.F1 }}
+	AUC                = Metric{"Test AUC", func(r experiment.Row) experiment.Summary { return r.AUC }}
+	ValidationAccuracy = Metric{"Validation accuracy", func(r experiment.Row) experiment.Summary { return r.ValidationAccuracy }}
+)
+
+// Scores returns a table with a column for each model, and the best mean of each row marked.
+func Scores(results *experiment.Results, metric Metric) Table {
+	attacked := slices.ContainsFunc(results.Rows, func(r experiment.Row) bool { return r.Attack != "" })
+	t := Table{Title: metric.Name + " (%)" + threatOf(results), Header: []string{"Data"}, Notes: notesOn(results)}
+	if attacked {
+		t.Header = append(t.Header, "Attack", "Budget")
+	}
+	t.Labels = len(t.Header)
+	for _, rows := range groupBy(results.Rows, func(r experiment.Row) string { return r.Model }) {
+		t.Header = append(t.Header, rows[0].Model)
+	}
+	for _, rows := range groupBy(results.Rows, func(r experiment.Row) [3]any { return [3]any{r.Data, r.Attack, r.Budget} }) {
+		cells := Cells(rows[0].Data, rows[0].Attack, rows[0].Budget.String())[:t.Labels]
+		best := metric.Of(slices.MaxFunc(rows, func(a, b experiment.Row) int { return cmp.Compare(metric.Of(a).Mean, metric.Of(b).Mean) }))
+		for _, model := range t.Header[t.Labels:] {
+			cell := Cell{Text: "n/a"}
+			if i := slices.IndexFunc(rows, func(r experiment.Row) bool { return r.Model == model }); i >= 0 && rows[i].NotApplicable == "" {
+				score := metric.Of(rows[i])
+				cell = Cell{formatScore(score), len(rows) > 1 && percent(score.Mean) == percent(best.Mean)}
+			}
+			cells = append(cells, cell)
+		}
+		t.Rows = append(t.Rows, cells)
+	}
+	return t
+}
+
+func percent(fraction float64) string { return strconv.FormatFloat(100*fraction, 'f', 1, 64) }
+
+func formatScore(s experiment.Summary) string {
+	if len(s.Runs) == 1 {
+		return percent(s.Mean)
+	}
+	return percent(s.Mean) + " ± " + percent(s.Std)
+}
+
+func threatOf(results *experiment.Results) string {
+	switch {
+	case !slices.ContainsFunc(results.Rows, func(r experiment.Row) bool { return r.Attack != "" }):
+		return ""
+	case results.Evasion:
+		return " under evasion"
+	}
+	return " under poisoning"
+}
+
+// notesOn says how the figures came about: runs, backend, splits, and anything that qualifies them.
+func notesOn(results *experiment.Results) (notes []string) {
+	note := func(format string, args ...any) {
+		if text := fmt.Sprintf(format, args...); !slices.Contains(notes, text) {
+			notes = append(notes, text)
+		}
+	}
+	for _, row := range results.Rows {
+		if len(row.Runs) > 1 {
+			note("Mean ± standard deviation over %d runs, on the %s backend.", len(row.Runs), results.Backend)
+		} else if len(row.Runs) == 1 {
+			note("One run, on the %s backend.", results.Backend)
+		}
+	}
+	for _, row := range results.Rows {
+		note("Split of %s: %s.", row.Data, row.Split)
+		if row.UsesTestLabels {
+			note("%s reads the true labels of the test nodes.", row.Attack)
+		}
+		if row.NotApplicable != "" {
+			note("n/a: %s.", row.NotApplicable)
+		}
+	}
+	return notes
+}
+
+// groupBy splits items by a key, keeping the order in which the keys first occur.
+func groupBy[T any, K comparable](items []T, key func(T) K) (groups [][]T) {
+	places := map[K]int{}
+	for _, item := range items {
+		place, found := places[key(item)]
+		if !found {
+			place, places[key(item)], groups = len(groups), len(groups), append(groups, nil)
+		}
+		groups[place] = append(groups[place], item)
+	}
+	return groups
+}
+
+// Describe returns a data set's sizes, homophily and split, and what loading changed.
+func Describe(data *graphs.Dataset) Table {
+	g := data.Graph
+	isolated, highest := 0, 0
+	for node := range g.NumNodes() {
+		if highest = max(highest, g.Degree(node)); g.Degree(node) == 0 {
+			isolated++
+		}
+	}
+	features := fmt.Sprintf("%d, %s", g.Features().Cols(), g.FeatureKind())
+	if g.FeatureKind() == graphs.NoFeatures {
+		features = fmt.Sprintf("none (%d one-hot columns stand in)", g.Features().Cols())
+	}
+	t := Table{Title: data.Title(), Labels: 2, Rows: [][]Cell{
+		Cells("Nodes", fmt.Sprintf("%d (%d isolated)", g.NumNodes(), isolated)),
+		Cells("Edges", fmt.Sprintf("%d undirected (highest degree %d)", g.NumEdges(), highest)),
+		Cells("Features", features),
+		Cells("Classes", strconv.Itoa(len(data.ClassNames))),
+		Cells("Homophily", percent(data.Homophily())+"% of edges join two nodes of one class"),
+		Cells("Split", data.Split.String()),
+	}}
+	if len(data.Notes) > 0 {
+		t.Notes = []string{"Loading " + strings.Join(data.Notes, "; ") + "."}
+	}
+	return t
+}
