@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"os"
+	"runtime"
 	"strings"
 	"sync"
 
 	"github.com/gomlx/compute"
 	"github.com/gomlx/compute/gobackend"
+	"github.com/gomlx/compute/support/envutil"
 	"github.com/gomlx/go-xla/compute/xla"
 	"github.com/gomlx/go-xla/installer"
 	"github.com/gomlx/go-xla/pjrt"
@@ -25,13 +27,42 @@ type Backend struct {
 	// ballast is never touched. The Go backend makes a little garbage at every step, and on a small
 	// heap the collector would otherwise run all the time.
 	ballast []byte
+	// idle holds the Go backend's spare engines.
+	idle chan compute.Backend
+}
+
+// One training gains nothing from a second core, so each computation keeps to one and grids run several.
+const goConfig = "intra_call_parallelism=1,ops_sequential,no_probe"
+
+// Exclusive returns the backend for one goroutine's long use, until release is called. Goroutines that
+// share a Go engine pass its buffers between their cores' caches, which can halve their speed.
+func (b *Backend) Exclusive() (own *Backend, release func()) {
+	if b.idle == nil {
+		return b, func() {}
+	}
+	own = &Backend{name: b.name, replicas: b.replicas}
+	select {
+	case own.engine = <-b.idle:
+	default:
+		own.engine, _ = gobackend.New(goConfig) // This configuration opened b.
+	}
+	return own, sync.OnceFunc(func() {
+		select {
+		case b.idle <- own.engine:
+		default:
+		}
+	})
 }
 
 var backends = map[string]func() (*Backend, error){
 	"go": sync.OnceValues(func() (*Backend, error) {
-		// One training gains nothing from a second core, so each computation keeps to one and grids run several.
-		engine, err := gobackend.New("intra_call_parallelism=1,ops_sequential,no_probe")
-		return &Backend{name: "go", engine: engine, replicas: 5, ballast: make([]byte, 48<<20)}, err
+		// The backend would pin every caller to the first core, and has no setting for that but this variable.
+		if err := os.Setenv(envutil.GoBackendPinWorkers, "false"); err != nil {
+			return nil, err
+		}
+		engine, err := gobackend.New(goConfig)
+		idle := make(chan compute.Backend, 2*runtime.NumCPU())
+		return &Backend{name: "go", engine: engine, replicas: 5, ballast: make([]byte, 48<<20), idle: idle}, err
 	}),
 	"xla:cpu":  sync.OnceValues(func() (*Backend, error) { return openXLA("cpu", 1) }),
 	"xla:cuda": sync.OnceValues(func() (*Backend, error) { return openXLA("cuda", 10) }),

@@ -55,6 +55,8 @@ func (b *Backend) Predict(g *graphs.Graph, runs ...*Trained) (predictions []Pred
 		}
 	}
 
+	b, release := b.Exclusive()
+	defer release()
 	tape, nodes := newTape(g, first.Classes, g.NumNodes()), allRows(g.NumNodes())
 	logits := tape.forward(first.Model, newPass(tape, false), tape.features(), tape.adjacency())
 	program := newProgram(b, tape, b.batchSize(tape, len(runs)), []request{{logits.term, nodes}}, func(b *builder) []*graph.Node {

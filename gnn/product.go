@@ -40,7 +40,8 @@ func (a Operator) fixedProduct(x Value) Value {
 	if a.weights.term != nil {
 		inputs = append(inputs, a.weights.term)
 	}
-	return Value{a.tape.record(termKey{fmt.Sprint("product ", a.transposed), x.term, a.weights.term, m}, term{
+	var self *term
+	self = a.tape.record(termKey{fmt.Sprint("product ", a.transposed), x.term, a.weights.term, m}, term{
 		size: a.rows(), width: x.Width(), inputs: inputs,
 		reads: func(rows []int32) [][]int32 {
 			part := a.part(rows)
@@ -53,9 +54,15 @@ func (a Operator) fixedProduct(x Value) Value {
 				weights = b.rows(a.weights.term, part.entries)
 			}
 			source, places := b.locate(x.term, part.cols)
-			return sparse.Product(sparse.NewPattern(len(rows), source.Shape().Dim(0), part.rows, places, part.values), weights, source)
+			pattern := sparse.NewPattern(len(rows), source.Shape().Dim(0), part.rows, places, part.values)
+			if live := b.differentiated[self]; live != nil && weights == nil {
+				place := placesOf(live, self.size)
+				pattern.LimitGradient(func(row int32) bool { return place[rows[row]] >= 0 })
+			}
+			return sparse.Product(pattern, weights, source)
 		},
-	})}
+	})
+	return Value{self}
 }
 
 // A part lists the fixed entries in some rows: the row's place among those, the column, the entry's index and its value.
@@ -66,6 +73,9 @@ type part struct {
 
 func (a Operator) part(rows []int32) (p part) {
 	place, index := placesOf(rows, a.rows()), int32(-1)
+	if expected := len(rows) * (a.fixed.NonZeros()/a.rows() + 1); expected > 0 {
+		p = part{make([]int32, 0, expected), make([]int32, 0, expected), make([]int32, 0, expected), make([]float32, 0, expected)}
+	}
 	for e := range a.fixed.All() {
 		index++
 		if e = a.oriented(e); place[e.Row] < 0 {

@@ -29,6 +29,8 @@ type program struct {
 	backend  *Backend
 	tape     *tape
 	planned  map[*term][]int32
+	// differentiated, if set, holds the planned rows that reach the objective, and not only validation.
+	differentiated map[*term][]int32
 	replicas int
 	// outputs builds what a step returns.
 	outputs func(b *builder) []*graph.Node

@@ -83,6 +83,8 @@ func (b *Backend) train(ctx context.Context, model Model, task graphs.Task, seed
 	defer catch(&err)
 	must(task.Validate())
 
+	b, release := b.Exclusive()
+	defer release()
 	trainer := newTrainer(b, model, task, len(seeds))
 	defer trainer.close()
 	job := progress.Start(ctx, "training "+options.Describe(model), int64(len(seeds)*trainer.settings.Epochs))

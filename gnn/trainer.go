@@ -46,6 +46,7 @@ func newTrainer(backend *Backend, model Model, task graphs.Task, seeds int) *tra
 	for _, l := range t.losses {
 		requests = append(requests, request{l.value.term, t.rowsOf(l)})
 	}
+	differentiated := tape.plan(requests)
 	for _, p := range tape.params {
 		requests = append(requests, request{term: p.term})
 	}
@@ -53,6 +54,7 @@ func newTrainer(backend *Backend, model Model, task graphs.Task, seeds int) *tra
 		requests = append(requests, request{t.validation.term, int32s(task.Validation.Nodes)})
 	}
 	t.program = newProgram(backend, tape, backend.batchSize(tape, seeds), requests, t.buildStep)
+	t.differentiated = differentiated
 	return t
 }
 

@@ -49,14 +49,15 @@ func (s Synthetic) Load(ctx context.Context) (*graphs.Dataset, error) {
 	for i, node := range random.Stream(s.Seed, "labels").Perm(s.Nodes) {
 		labels[node] = i % s.Classes
 	}
-	edges, err := s.drawEdges(ctx, labels)
+	leanings := s.drawLeanings(labels)
+	edges, err := s.drawEdges(ctx, labels, leanings)
 	if err != nil {
 		return nil, err
 	}
 	var features *graphs.Matrix
 	switch s.Kind {
 	case "binary":
-		features, err = s.drawWords(labels, edges)
+		features, err = s.drawWords(labels, leanings, edges)
 	case "real":
 		features, err = s.drawGaussians(labels)
 	}
@@ -68,6 +69,22 @@ func (s Synthetic) Load(ctx context.Context) (*graphs.Dataset, error) {
 		Name: name, Generated: true, Graph: g, Labels: labels, ClassNames: numbered(s.Classes),
 		NodeIDs: numbered(s.Nodes), Split: graphs.RandomSplit(labels, s.Seed),
 	}, err
+}
+
+// drawLeanings gives a share 1 − homophily of the nodes another class to lean towards, and the rest their
+// own. As in real graphs, edges between classes then gather at a few nodes, which are hard to classify.
+func (s Synthetic) drawLeanings(labels []int) []int {
+	rng, leanings := random.Stream(s.Seed, "leanings"), slices.Clone(labels)
+	for node, class := range labels {
+		if rng.Float64() >= *s.Homophily {
+			leanings[node] = s.otherClass(rng, class)
+		}
+	}
+	return leanings
+}
+
+func (s Synthetic) otherClass(rng *rand.Rand, class int) int {
+	return (class + 1 + rng.IntN(s.Classes-1)) % s.Classes
 }
 
 // An urn draws items in proportion to their weights.
@@ -88,7 +105,7 @@ func (u *urn) draw(rng *rand.Rand) int {
 }
 
 // drawEdges joins nodes in proportion to Pareto weights. Each node starts one edge before any starts a second.
-func (s Synthetic) drawEdges(ctx context.Context, labels []int) ([]graphs.Edge, error) {
+func (s Synthetic) drawEdges(ctx context.Context, labels, leanings []int) ([]graphs.Edge, error) {
 	const tailIndex = 1.8
 	within := int(math.Round(*s.Homophily * float64(s.Edges)))
 	pairsWithin := int64(s.Classes) * graphs.Pairs(s.Nodes/s.Classes)
@@ -98,10 +115,13 @@ func (s Synthetic) drawEdges(ctx context.Context, labels []int) ([]graphs.Edge, 
 	}
 	rng := random.Stream(s.Seed, "edges")
 	everyone, byClass := &urn{}, make([]urn, s.Classes)
+	// starters holds the nodes that start edges within a class, and those that start edges between.
+	starters, started := map[bool]*urn{true: {}, false: {}}, map[bool]int{}
 	for node, class := range labels {
 		weight := min(math.Pow(1-rng.Float64(), -1/tailIndex), math.Sqrt(float64(s.Nodes))*2)
 		everyone.add(node, weight)
 		byClass[class].add(node, weight)
+		starters[leanings[node] == class].add(node, weight)
 	}
 	edges, taken := make([]graphs.Edge, 0, s.Edges), make(map[graphs.Edge]bool, s.Edges)
 	for len(edges) < s.Edges && ctx.Err() == nil {
@@ -110,16 +130,23 @@ func (s Synthetic) drawEdges(ctx context.Context, labels []int) ([]graphs.Edge, 
 			within--
 		}
 		for attempt := 0; ; attempt++ {
-			u := len(edges)
-			if u >= s.Nodes || attempt > 20 {
+			var u, class int
+			switch pool := starters[isWithin]; {
+			case attempt > 20 || len(pool.items) == 0:
 				u = everyone.draw(rng)
-			}
-			class := labels[u]
-			if !isWithin {
-				class = (class + 1 + rng.IntN(s.Classes-1)) % s.Classes
+				if class = labels[u]; !isWithin {
+					class = s.otherClass(rng, class)
+				}
+			case started[isWithin] < len(pool.items):
+				u = pool.items[started[isWithin]]
+				class = leanings[u]
+			default:
+				u = pool.draw(rng)
+				class = leanings[u]
 			}
 			if edge := graphs.Pair(u, byClass[class].draw(rng)); edge.U != edge.V && !taken[edge] {
 				edges, taken[edge] = append(edges, edge), true
+				started[isWithin]++
 				break
 			}
 		}
@@ -129,8 +156,8 @@ func (s Synthetic) drawEdges(ctx context.Context, labels []int) ([]graphs.Edge, 
 
 // drawWords gives each node a bag of words: most from a vocabulary that all share, some from its
 // class's own ranking of it, and a few in common with its neighbours, as papers that cite each other have.
-func (s Synthetic) drawWords(labels []int, edges []graphs.Edge) (*graphs.Matrix, error) {
-	const words, classShare = 15, 0.36
+func (s Synthetic) drawWords(labels, leanings []int, edges []graphs.Edge) (*graphs.Matrix, error) {
+	const words, classShare, leaningShare = 15, 0.54, 0.45
 	rng := random.Stream(s.Seed, "features")
 	topics := make([]urn, s.Classes+1)
 	for t := range topics {
@@ -143,7 +170,9 @@ func (s Synthetic) drawWords(labels []int, edges []graphs.Edge) (*graphs.Matrix,
 		for range words {
 			topic := s.Classes
 			if rng.Float64() < classShare {
-				topic = class
+				if topic = class; rng.Float64() < leaningShare {
+					topic = leanings[node]
+				}
 			}
 			entries = append(entries, graphs.Entry{Row: int32(node), Col: int32(topics[topic].draw(rng)), Value: 1})
 		}

@@ -34,6 +34,18 @@ func Selection(picks []int32, total int) *Pattern {
 	return NewPattern(len(picks), total, row, picks, nil)
 }
 
+// LimitGradient promises that only the rows for which live is true have a gradient, so that the
+// reverse pass can skip the others. It is for products without weights.
+func (p *Pattern) LimitGradient(live func(row int32) bool) {
+	var kept []int32
+	for e, row := range p.row {
+		if live(row) {
+			kept = append(kept, int32(e))
+		}
+	}
+	p.transposed = &Pattern{rows: p.cols, cols: p.rows, row: pick(p.col, kept), col: pick(p.row, kept), value: pick(p.value, kept)}
+}
+
 // transpose keeps the order of the entries, so that one weight vector serves both.
 func (p *Pattern) transpose() *Pattern {
 	if p.transposed == nil {
@@ -107,6 +119,9 @@ func (l *layout) slots(tile []int32) []int32 {
 }
 
 func pick[T any](values []T, indices []int32) []T {
+	if values == nil {
+		return nil
+	}
 	picked := make([]T, len(indices))
 	for i, index := range indices {
 		picked[i] = values[index]
