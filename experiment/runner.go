@@ -31,7 +31,7 @@ type runner struct {
 	batch int
 	// locks has a mutex for each key, and attacked a result for each threat.
 	locks, attacked sync.Map
-	job   progress.Job
+	job             progress.Job
 }
 
 // runUnits is one training's share of the progress, fine enough to move with its epochs.

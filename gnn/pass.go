@@ -42,7 +42,9 @@ type loss struct {
 	supervised bool
 }
 
-func newPass(t *tape, training bool) *Pass { return &Pass{passState: &passState{tape: t, training: training}} }
+func newPass(t *tape, training bool) *Pass {
+	return &Pass{passState: &passState{tape: t, training: training}}
+}
 
 // Training reports whether this pass trains the model, as opposed to validating or predicting.
 func (p *Pass) Training() bool { return p.training }
@@ -85,6 +87,9 @@ func (p *Pass) Hidden(h Value) Value {
 func (p *Pass) WithHook(hook func(h Value) Value) *Pass {
 	return &Pass{p.passState, append(slices.Clip(p.hooks), hook)}
 }
+
+// Constant returns a matrix of your own as a Value.
+func (p *Pass) Constant(m *graphs.Matrix) Value { return p.tape.operator(m).asValue() }
 
 // Linear returns x·W + b, with weights called name. A name used twice shares its weights.
 func (p *Pass) Linear(name string, x Value, width int, init Init) Value {

@@ -26,12 +26,12 @@ func (r *replica) stream(name string) *rand.Rand {
 
 // A program is a tape, compiled for a number of replicas, that can be run step after step.
 type program struct {
-	backend  *Backend
-	tape     *tape
-	planned  map[*term][]int32
+	backend *Backend
+	tape    *tape
+	planned map[*term][]int32
 	// differentiated, if set, holds the planned rows that reach the objective, and not only validation.
 	differentiated map[*term][]int32
-	replicas int
+	replicas       int
 	// outputs builds what a step returns.
 	outputs func(b *builder) []*graph.Node
 

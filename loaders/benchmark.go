@@ -73,7 +73,7 @@ var MetattackPercentages = []int{5, 10, 15, 20, 25}
 func (b Benchmark) Metattacked(ctx context.Context, percent int) (*graphs.Graph, error) {
 	file := published(fmt.Sprintf("prognn/meta/%s_meta_adj_%v.npz", b, float64(percent)/100))
 	if file.sha256 == "" {
-		return nil, fmt.Errorf("Pro-GNN published no Metattack graph of %s at %d%%", b, percent) //nolint:staticcheck // A name.
+		return nil, fmt.Errorf("Pro-GNN published no Metattack graph of %s at %d%%", b, percent)
 	}
 	content, err := file.read(ctx)
 	if err != nil {

@@ -157,7 +157,7 @@ func (s Synthetic) drawEdges(ctx context.Context, labels, leanings []int) ([]gra
 // drawWords gives each node a bag of words: most from a vocabulary that all share, some from its
 // class's own ranking of it, and a few in common with its neighbours, as papers that cite each other have.
 func (s Synthetic) drawWords(labels, leanings []int, edges []graphs.Edge) (*graphs.Matrix, error) {
-	const words, classShare, leaningShare = 15, 0.54, 0.45
+	const words, classShare, leaningShare = 15, 0.5, 0.45
 	rng := random.Stream(s.Seed, "features")
 	topics := make([]urn, s.Classes+1)
 	for t := range topics {

@@ -23,7 +23,7 @@ type AARS struct {
 	Deletions *float64 `option:"deletions" in:"[0,1]" help:"share of the view's flips that delete an edge (default: uniform pairs, nearly all additions)"`
 	Beta      *float64 `option:"beta" default:"0.1" in:"[0,inf)" tune:"0|0.05|0.1" help:"deviation of the hidden noise, and of the view's noise on real features (Eq. 6)"`
 
-	Threshold *float64 `option:"threshold" default:"0.01" in:"[0,1]" tune:"0.01|0.02|0.03|0.05" help:"prune edges less similar than this; 0 prunes none"`
+	Threshold *float64 `option:"threshold" default:"0.03" in:"[0,1]" tune:"0.01|0.02|0.03|0.05" help:"prune edges less similar than this; 0 prunes none"`
 	K         int      `option:"k" default:"20" in:"[1,inf)" tune:"5|10|20|40" help:"neighbours kept for each node (Eq. 12)"`
 	Scores    string   `option:"scores" default:"select" in:"select|sqrt-d|d" help:"attention only selects edges, or weights them as Eq. 13 reads, divided by √d or d"`
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -50,6 +51,8 @@ func (f trainFlags) parse() (grid experiment.Grid, err error) {
 	switch err := errors.Join(errs[:]...); {
 	case err != nil:
 		return grid, err
+	case slices.ContainsFunc(grid.Budgets, func(b graphs.Budget) bool { return b.IsCount() != grid.Budgets[0].IsCount() }):
+		return grid, fmt.Errorf("--budget %s is ambiguous: give each share its %% sign, and a decimal point as in 2.5%%", strings.Join(f.budgets, ","))
 	case grid.Seeds < 1:
 		return grid, errors.New("--seeds must be at least 1")
 	case grid.KeepWeights && max(len(grid.Models), len(grid.Attacks), len(grid.Budgets)) > 1:

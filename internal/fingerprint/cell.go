@@ -1,13 +1,11 @@
 package fingerprint
 
 import (
-	"fmt"
 	"go/ast"
 	"go/parser"
 	"go/token"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 )
@@ -46,11 +44,13 @@ type declaration struct {
 	// names are those by which code reaches it. A method is reached through its type.
 	names []string
 	// method is a method's own name.
-	method     string
-	isVariable bool
-	importPath string
-	mentions   map[string]bool
-	code       string
+	method string
+	// isVariable marks a var, and isLiteral one that starts as a number or string, which only assignment changes.
+	isVariable, isLiteral bool
+	importPath            string
+	// mentions holds all its identifiers, and assigns those that it assigns to or takes the address of.
+	mentions, assigns map[string]bool
+	code              string
 }
 
 func parseCell(files ...[]byte) *cell {
@@ -63,7 +63,7 @@ func parseCell(files ...[]byte) *cell {
 		}
 		add := func(node ast.Node, d declaration) {
 			d.code = tokens(content[positions.Position(node.Pos()).Offset:positions.Position(node.End()).Offset])
-			d.mentions = identifiers(node)
+			d.mentions, d.assigns = identifiers(node), assigned(node)
 			c.declarations = append(c.declarations, &d)
 		}
 		for _, decl := range file.Decls {
@@ -72,7 +72,7 @@ func parseCell(files ...[]byte) *cell {
 				if decl.Recv == nil {
 					add(decl, declaration{names: []string{decl.Name.Name}})
 				} else {
-					add(decl, declaration{names: []string{receiverType(decl.Recv.List[0].Type)}, method: decl.Name.Name})
+					add(decl, declaration{names: []string{firstName(decl.Recv.List[0].Type)}, method: decl.Name.Name})
 				}
 			case *ast.GenDecl:
 				addSpecs(decl, add)
@@ -95,7 +95,11 @@ func addSpecs(decl *ast.GenDecl, add func(ast.Node, declaration)) {
 		case *ast.TypeSpec:
 			add(spec, declaration{names: []string{spec.Name.Name}})
 		case *ast.ValueSpec:
-			d := declaration{isVariable: decl.Tok == token.VAR}
+			d := declaration{isVariable: decl.Tok == token.VAR, isLiteral: spec.Type == nil}
+			for _, value := range spec.Values {
+				_, isBasic := value.(*ast.BasicLit)
+				d.isLiteral = d.isLiteral && isBasic
+			}
 			for _, name := range spec.Names {
 				d.names = append(d.names, name.Name)
 			}
@@ -108,7 +112,7 @@ func addSpecs(decl *ast.GenDecl, add func(ast.Node, declaration)) {
 	}
 }
 
-func receiverType(expr ast.Expr) string {
+func firstName(expr ast.Expr) string {
 	for node := range ast.Preorder(expr) {
 		if name, ok := node.(*ast.Ident); ok {
 			return name.Name
@@ -127,57 +131,27 @@ func identifiers(root ast.Node) map[string]bool {
 	return found
 }
 
-func (d *declaration) uses(other *declaration) bool {
-	return slices.ContainsFunc(other.names, func(name string) bool { return d.mentions[name] })
-}
-
-// reach returns the code that the named declarations depend on, and the packages that it imports.
-// Names are matched without regard to scope, which can only include too much. ok is false if that
-// code can read from outside the program.
-func (c *cell) reach(roots []string) (code string, imports []string, ok bool) {
-	reached := map[*declaration]bool{}
-	// writers may change a variable that the method reads, or call something that does.
-	writers := map[*declaration]bool{}
-	var visit func(d *declaration, writes bool)
-	visit = func(d *declaration, writes bool) {
-		if writes = writes || d.isVariable; reached[d] && (writers[d] || !writes) {
-			return
-		}
-		reached[d], writers[d] = true, writes
-		for _, other := range c.declarations {
-			if d.uses(other) {
-				visit(other, false)
+func assigned(root ast.Node) map[string]bool {
+	found := map[string]bool{}
+	for node := range ast.Preorder(root) {
+		var targets []ast.Expr
+		switch node := node.(type) {
+		case *ast.AssignStmt:
+			targets = node.Lhs
+		case *ast.IncDecStmt:
+			targets = []ast.Expr{node.X}
+		case *ast.RangeStmt:
+			targets = []ast.Expr{node.Key, node.Value}
+		case *ast.UnaryExpr:
+			if node.Op == token.AND {
+				targets = []ast.Expr{node.X}
 			}
-			if writes && (other.uses(d) || other.mentions[d.method]) {
-				visit(other, true)
+		}
+		for _, target := range targets {
+			if target != nil {
+				found[firstName(target)] = true
 			}
 		}
 	}
-	for _, root := range roots {
-		if !slices.ContainsFunc(c.declarations, func(d *declaration) bool { return slices.Contains(d.names, root) }) {
-			root = "main" // The type is declared inside a function.
-		}
-		visit(&declaration{mentions: map[string]bool{root: true}}, false)
-	}
-
-	var parts []string
-	for _, d := range c.declarations {
-		// An import that nothing seems to use is a dot or blank one, or its package has another name than its folder.
-		hidden := d.importPath != "" && !slices.ContainsFunc(c.declarations, func(user *declaration) bool { return user.uses(d) })
-		if !reached[d] && !hidden {
-			continue
-		}
-		parts = append(parts, fmt.Sprintln(d.names, d.code))
-		switch top, _, _ := strings.Cut(d.importPath, "/"); top {
-		case "":
-		case "os", "io", "net", "time", "embed", "syscall", "C":
-			return "", nil, false
-		case "flag":
-			parts = append(parts, fmt.Sprintf("%q", os.Args[1:]))
-		default:
-			imports = append(imports, d.importPath)
-		}
-	}
-	slices.Sort(parts)
-	return strings.Join(parts, ""), imports, true
+	return found
 }

@@ -165,6 +165,7 @@ func (o Option) assign(field reflect.Value, text string) error {
 		field = field.Elem()
 	}
 	var want string
+	whole, wholeErr := strconv.ParseInt(text, 10, 64)
 	switch number, err := strconv.ParseFloat(text, 64); {
 	case field.Kind() == reflect.String:
 		field.SetString(text)
@@ -183,6 +184,8 @@ func (o Option) assign(field reflect.Value, text string) error {
 		want = "in " + o.Allowed
 	case field.CanFloat():
 		field.SetFloat(number)
+	case field.CanInt() && wholeErr == nil:
+		field.SetInt(whole)
 	case !field.CanInt() || number != math.Trunc(number) || math.Abs(number) > 1<<53:
 		want = "a whole number"
 	default:

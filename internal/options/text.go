@@ -76,7 +76,9 @@ func Split(text string) (name string, settings []Setting, err error) {
 var joint = regexp.MustCompile(`\+(\s*[^0-9\s]|\s*$)`)
 
 // Parts cuts a composition at each "+" that is not inside a number such as 1e+3.
-func Parts(text string) []string { return strings.Split(joint.ReplaceAllString(text, "\x00$1"), "\x00") }
+func Parts(text string) []string {
+	return strings.Split(joint.ReplaceAllString(text, "\x00$1"), "\x00")
+}
 
 // Matches reports whether a method has the names and option values that a description gives,
 // from the outermost part inwards. Options that the description leaves out may be anything.

@@ -1,0 +1,80 @@
+package viz_test
+
+import (
+	"bytes"
+	"encoding/csv"
+	"fmt"
+	"image/png"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/gauntlet/gauntlet/experiment"
+	"github.com/gauntlet/gauntlet/graphs"
+	kit "github.com/gauntlet/gauntlet/internal/testkit"
+	"github.com/gauntlet/gauntlet/viz"
+)
+
+// madeUp returns results for two models, the second with the given name.
+func madeUp(name string) *experiment.Results {
+	row := func(model string, percent float64, scores ...float64) experiment.Row {
+		return experiment.Row{
+			Data: "toy", Split: "fixed", Attack: "dice", Budget: graphs.Percent(percent)[0], Model: model,
+			Accuracy: experiment.Summarise(scores), Runs: make([]experiment.Run, len(scores)),
+		}
+	}
+	refused := experiment.Row{Data: "toy", Split: "fixed", Attack: "dice", Budget: graphs.Percent(10)[0], Model: name, NotApplicable: "no features"}
+	return &experiment.Results{Backend: "go", Rows: []experiment.Row{row("gcn", 0, 0.8, 0.82), row(name, 0, 0.9, 0.9), row("gcn", 10, 0.6, 0.7), refused}}
+}
+
+func Example() {
+	viz.Show(madeUp("mine"), nil)
+	// Output:
+	// Test accuracy (%) under poisoning
+	//
+	// Data  Attack  Budget         gcn         mine
+	// toy   dice    0%      81.0 ± 1.4   90.0 ± 0.0*
+	// toy   dice    10%     65.0 ± 7.1*         n/a
+	//
+	// Mean ± standard deviation over 2 runs, on the go backend.
+	// Split of toy: fixed.
+	// n/a: no features.
+}
+
+func TestUsersTextStaysText(t *testing.T) {
+	name := "=1+<script>\"\x1b[2J"
+	table := viz.Scores(madeUp(name), viz.Accuracy)
+	if page := table.HTML(); strings.Contains(page, "<script>") || !strings.Contains(page, "&lt;script&gt;") || !strings.Contains(page, "<b>90.0 ± 0.0</b>") {
+		t.Error(page)
+	}
+	if strings.Contains(table.String(), "\x1b") {
+		t.Errorf("%q", table.String())
+	}
+	table.Rows[0][0].Text = "-1.5"
+	if records := kit.Must(csv.NewReader(strings.NewReader(table.CSV())).ReadAll()); records[0][4] != "'"+name || records[1][0] != "-1.5" {
+		t.Errorf("%q", records)
+	}
+}
+
+func TestFiguresDrawEachModel(t *testing.T) {
+	figure := viz.Curves(madeUp("$mine_"), viz.Accuracy)
+	picture := kit.Must(png.Decode(bytes.NewReader(kit.Must(figure.PNG()))))
+	colours := map[string]bool{}
+	for y := range picture.Bounds().Dy() {
+		for x := range picture.Bounds().Dx() * 3 / 4 { // Leaves out the legend.
+			r, g, b, _ := picture.At(x, y).RGBA()
+			colours[fmt.Sprintf("%02x%02x%02x", r>>8, g>>8, b>>8)] = true
+		}
+	}
+	if !colours["0072b2"] || !colours["e69f00"] || colours["009e73"] {
+		t.Error("the plot does not have exactly the first two colours")
+	}
+	for name, start := range map[string]string{"a.PNG": "\x89PNG", "a.svg": "<?xml", "a.pdf": "%PDF"} {
+		path := filepath.Join(t.TempDir(), name)
+		if err := figure.Save(path); err != nil || !bytes.HasPrefix(kit.Must(os.ReadFile(path)), []byte(start)) {
+			t.Errorf("%s: %v", name, err)
+		}
+	}
+	kit.WantError(t, figure.Save(filepath.Join(t.TempDir(), "a.doc")), "a.doc", "format")
+}
