@@ -32,7 +32,8 @@ type Backend struct {
 }
 
 // One training gains nothing from a second core, so each computation keeps to one and grids run several.
-const goConfig = "intra_call_parallelism=1,ops_sequential,no_probe"
+// In creation order a tile is summed straight after it is gathered, while it is still in the cache.
+const goConfig = "intra_call_parallelism=1,ops_sequential,creation_order,no_probe"
 
 // Exclusive returns the backend for one goroutine's long use, until release is called. Goroutines that
 // share a Go engine pass its buffers between their cores' caches, which can halve their speed.

@@ -54,6 +54,31 @@ func (p *Pattern) transpose() *Pattern {
 	return p.transposed
 }
 
+// pieceLength is where long rows are cut.
+const pieceLength = 32
+
+// split factors a pattern with rows of many lengths into one of short pieces of rows, and one that sums
+// the pieces. Each length costs operations of its own, and the factors have few. It returns nil if
+// that would not pay.
+func (p *Pattern) split() (pieces, sums *Pattern) {
+	l := p.byLength()
+	if len(l.tiles(len(p.row))) < 2*pieceLength {
+		return nil, nil
+	}
+	pieces = &Pattern{cols: p.cols, row: make([]int32, len(p.row)), col: p.col, value: p.value}
+	sums = &Pattern{rows: p.rows}
+	for r, entries := range l.entries {
+		for piece := range slices.Chunk(entries, pieceLength) {
+			for _, e := range piece {
+				pieces.row[e] = int32(len(sums.row))
+			}
+			sums.row, sums.col = append(sums.row, int32(r)), append(sums.col, int32(len(sums.row)))
+		}
+	}
+	pieces.rows, sums.cols = len(sums.row), len(sums.row)
+	return pieces, sums
+}
+
 // A layout groups the rows by their number of entries, so that a product needs no scatter and no padding.
 type layout struct {
 	// entries[r] lists the entries of row r.

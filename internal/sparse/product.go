@@ -26,6 +26,9 @@ func Product(p *Pattern, weights, x *graph.Node) *graph.Node {
 		messages := weigh(Rows(x, p.col), p.value, weights)
 		return graph.ScatterSum(zeros(x, p.rows), Indices(x.Graph(), p.row), messages, slices.IsSorted(p.row), false)
 	}
+	if pieces, sums := p.split(); pieces != nil {
+		return tiledProduct(sums, nil, tiledProduct(pieces, weights, x))
+	}
 	return tiledProduct(p, weights, x)
 }
 

@@ -1,0 +1,52 @@
+package sparse_test
+
+import (
+	"math/rand/v2"
+	"testing"
+
+	"github.com/gomlx/gomlx/core/autodiff"
+	"github.com/gomlx/gomlx/core/graph"
+	"github.com/gomlx/gomlx/core/tensors"
+
+	"github.com/gauntlet/gauntlet/gnn"
+	"github.com/gauntlet/gauntlet/internal/sparse"
+	kit "github.com/gauntlet/gauntlet/internal/testkit"
+)
+
+// Row r has r entries, which gives an empty row, repeated positions, and enough lengths to be split.
+func TestProductAndItsGradientsAgreeWithLoops(t *testing.T) {
+	const rows, cols, replicas, width = 100, 40, 2, 3
+	rng := rand.New(rand.NewPCG(1, 1))
+	draw := func(count int) (values []float32) {
+		for range count {
+			values = append(values, float32(rng.NormFloat64()))
+		}
+		return values
+	}
+	var row, col []int32
+	for r := range int32(rows) {
+		for range r {
+			row, col = append(row, r), append(col, rng.Int32N(cols))
+		}
+	}
+	values, weights, x, adjoint := draw(len(row)), draw(len(row)*replicas), draw(cols*replicas*width), draw(rows*replicas*width)
+	want := [][]float32{make([]float32, len(adjoint)), make([]float32, len(weights)), make([]float32, len(x))}
+	for e := range row {
+		for k := range replicas * width {
+			i, w, j := int(row[e])*replicas*width+k, e*replicas+k/width, int(col[e])*replicas*width+k
+			want[0][i] += values[e] * weights[w] * x[j]
+			want[1][w] += values[e] * adjoint[i] * x[j]
+			want[2][j] += values[e] * weights[w] * adjoint[i]
+		}
+	}
+	kit.EachBackend(t, func(t *testing.T, b *gnn.Backend) {
+		outputs := graph.MustNewExec(b.Engine(), func(weights, x *graph.Node) []*graph.Node {
+			y := sparse.Product(sparse.NewPattern(rows, cols, row, col, values), weights, x)
+			loss := graph.ReduceAllSum(graph.Mul(y, sparse.Constant(x.Graph(), adjoint, rows, replicas, width)))
+			return append([]*graph.Node{y}, autodiff.Gradient(loss, weights, x)...)
+		}).MustCall(tensors.FromFlatDataAndDimensions(weights, len(row), replicas, 1), tensors.FromFlatDataAndDimensions(x, cols, replicas, width))
+		for i, name := range []string{"product", "gradient of the weights", "gradient of x"} {
+			kit.Close(t, name, tensors.MustCopyFlatData[float32](outputs[i]), want[i], 1e-5)
+		}
+	})
+}
