@@ -11,6 +11,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/gomlx/gomlx/support/exceptions"
+
 	"github.com/gauntlet/gauntlet/gnn"
 	"github.com/gauntlet/gauntlet/graphs"
 	"github.com/gauntlet/gauntlet/internal/options"
@@ -27,6 +29,12 @@ type Attack interface {
 type Needs struct {
 	// TrueLabels asks for every node's label, those of the test nodes too.
 	TrueLabels bool
+	// Victim asks, under evasion, for the trained model that will be scored. The attack then runs once for each.
+	Victim bool
+	// NoBudget marks an attack whose size is set by its options alone.
+	NoBudget bool
+	// Nested marks an attack whose flips at one budget begin with those at any smaller one.
+	Nested bool
 }
 
 // NeedsOf returns what the attack declares.
@@ -44,6 +52,12 @@ type Setting struct {
 	Seed int
 	// Backend runs the attack's computations. Nil means gnn.OpenBackend("").
 	Backend *gnn.Backend
+	// Evasion says that the model will have trained on the clean graph. It is false for poisoning.
+	Evasion bool
+	// Victim is that model. It reaches only an attack that needs it, and may be nil.
+	Victim *gnn.Trained
+	// Memory, if set, lets a long attack resume after an interrupt.
+	Memory Memory
 }
 
 // A Target is all that an attack may see.
@@ -61,6 +75,12 @@ type Target struct {
 // Flips returns how many pairs the attack may flip.
 func (t Target) Flips() int { return t.Budget.Of(t.Graph.NumEdges()) }
 
+// FeatureFlips returns how many entries of the feature matrix it may change. A share is of all n·d.
+func (t Target) FeatureFlips() int { return t.Budget.Of(t.Graph.NumNodes() * t.Graph.Features().Cols()) }
+
+// FlipsAt returns how many changes a targeted attack may make for one node. A share is of its degree.
+func (t Target) FlipsAt(node int) int { return t.Budget.Of(t.Graph.Degree(node)) }
+
 // Run attacks a data set. It checks the result, and ties it to the graph and split.
 func Run(ctx context.Context, attack Attack, data *graphs.Dataset, setting Setting) (graphs.Perturbation, error) {
 	if attack == nil {
@@ -70,7 +90,6 @@ func Run(ctx context.Context, attack Attack, data *graphs.Dataset, setting Setti
 	if err != nil {
 		return graphs.Perturbation{}, fmt.Errorf("attacking %s with %s: %w", data.Title(), options.Describe(attack), err)
 	}
-	p.Origin = data.Origin(setting.Seed)
 	return p, nil
 }
 
@@ -83,16 +102,40 @@ func run(ctx context.Context, attack Attack, data *graphs.Dataset, setting Setti
 			return p, err
 		}
 	}
-	t := Target{Setting: setting, Task: data.Task(), Test: data.Split.Test, Name: data.Name}
-	if NeedsOf(attack).TrueLabels {
-		t.Labels = data.Labels
+	t := Target{Setting: setting, Task: data.Task(), Test: data.Split.Test, Name: data.Name, Labels: data.Labels}
+	if panicked := exceptions.TryCatch[error](func() { p, err = t.give(ctx, attack) }); panicked != nil || err != nil {
+		return p, cmp.Or(panicked, err)
 	}
-	if p, err = attack.Perturb(ctx, t); err != nil {
+	if p.Origin == (graphs.Origin{}) {
+		p.Origin = data.Origin(setting.Seed)
+	}
+	_, err = data.Perturbed(p)
+	return p, err
+}
+
+// give runs an attack on as much of the target as it declares a need for, and holds it to its budget.
+func (t Target) give(ctx context.Context, attack Attack) (graphs.Perturbation, error) {
+	needs := NeedsOf(attack)
+	if !needs.TrueLabels {
+		t.Labels = nil
+	}
+	if !needs.Victim || !t.Evasion {
+		t.Victim = nil
+	}
+	p, err := attack.Perturb(ctx, t)
+	if _, checkedInParts := attack.(Combined); err != nil || needs.NoBudget || checkedInParts {
 		return p, err
 	}
-	if len(p.Flips) > t.Flips() {
-		return p, fmt.Errorf("it made %d flips, over its budget of %d", len(p.Flips), t.Flips())
+	flips, changes := t.Flips(), t.FeatureFlips()
+	if len(p.Targets) > 0 {
+		flips = 0
+		for _, node := range p.Targets {
+			flips += t.FlipsAt(node)
+		}
+		changes = flips - len(p.Flips)
 	}
-	_, err = data.Graph.Apply(p)
-	return p, err
+	if len(p.Flips) > flips || len(p.Features) > changes {
+		return p, fmt.Errorf("it flipped %d pairs and changed %d features, over its budget of %s", len(p.Flips), len(p.Features), t.Budget)
+	}
+	return p, nil
 }

@@ -12,11 +12,16 @@ import (
 
 // Published replays the Metattack graphs that Pro-GNN (Jin et al., KDD 2020) published for the
 // benchmarks, at 5, 10, 15, 20 and 25%. They were made for Pro-GNN's split, and fit no other.
-type Published struct{}
+type Published struct {
+	Nettack bool `option:"nettack" help:"its Nettack graphs instead: 1 to 5 flips for each test node of degree above 10"`
+}
 
 // Perturb implements Attack.
-func (Published) Perturb(ctx context.Context, t Target) (p graphs.Perturbation, err error) {
+func (a Published) Perturb(ctx context.Context, t Target) (p graphs.Perturbation, err error) {
 	benchmark, err := benchmarkOf(ctx, t)
+	if err == nil && a.Nettack {
+		return publishedNettack(ctx, t, benchmark)
+	}
 	if err != nil || t.Budget.IsZero() {
 		return p, err
 	}
@@ -27,6 +32,21 @@ func (Published) Perturb(ctx context.Context, t Target) (p graphs.Perturbation, 
 		return p, fmt.Errorf("%w: graphs were published for 5, 10, 15, 20 and 25%%, not for %s", gnn.ErrNotApplicable, t.Budget)
 	}
 	attacked, err := benchmark.Metattacked(ctx, loaders.MetattackPercentages[i])
+	if err != nil {
+		return p, err
+	}
+	p.Flips, err = t.Graph.FlipsTo(attacked)
+	return p, err
+}
+
+func publishedNettack(ctx context.Context, t Target, benchmark loaders.Benchmark) (p graphs.Perturbation, err error) {
+	if benchmark == loaders.CoraML || !t.Budget.IsZero() && (!t.Budget.IsCount() || t.Flips() > 5) {
+		return p, fmt.Errorf("%w: Nettack graphs were published for cora, citeseer and polblogs, at 1 to 5 flips for each target", gnn.ErrNotApplicable)
+	}
+	if p.Targets, err = benchmark.NettackTargets(ctx); err != nil || t.Budget.IsZero() {
+		return p, err
+	}
+	attacked, err := benchmark.Nettacked(ctx, t.Flips())
 	if err != nil {
 		return p, err
 	}

@@ -28,7 +28,7 @@ type Grid struct {
 	// Labels name the models in results. Without them, a model is named by its type and options.
 	Labels []string
 
-	// Attacks are each run at every budget. Without any, the graph stays clean.
+	// Attacks are each run at every budget, or once if they take none. Without any, the graph stays clean.
 	Attacks []attacks.Attack
 	Budgets []graphs.Budget
 	// Evasion attacks a model after it has trained on the clean graph. The default is poisoning:
@@ -52,6 +52,7 @@ type Grid struct {
 
 // Validate reports the first mistake in the description, before any work is done.
 func (g Grid) Validate() error {
+	takesBudget := slices.ContainsFunc(g.Attacks, func(a attacks.Attack) bool { return !attacks.NeedsOf(a).NoBudget })
 	switch {
 	case len(g.Data) == 0 || slices.Contains(g.Data, nil):
 		return errors.New("a grid needs Data")
@@ -65,8 +66,10 @@ func (g Grid) Validate() error {
 		return fmt.Errorf("the number of seeds must be between 1 and %d, not %d", maxSeeds, g.Seeds)
 	case len(g.Attacks) == 0 && (len(g.Budgets) > 0 || len(g.AttackSeeds) > 0 || g.Evasion):
 		return errors.New("a budget, an attack seed or evasion needs an attack")
-	case len(g.Attacks) > 0 && len(g.Budgets) == 0:
+	case takesBudget && len(g.Budgets) == 0:
 		return errors.New("an attack needs a budget, such as 5% or 253")
+	case !takesBudget && len(g.Budgets) > 0:
+		return fmt.Errorf("%s takes no budget: its options set its size", options.Describe(g.Attacks[0]))
 	case repeats(g.SplitSeeds) || repeats(g.AttackSeeds):
 		return errors.New("a seed is listed twice, which would count its runs twice")
 	}
@@ -100,10 +103,11 @@ func (g Grid) Run(ctx context.Context) (*Results, error) {
 	if err != nil {
 		return nil, err
 	}
-	r, err := newRunner(ctx, g, cells)
+	r, err := newRunner(g)
 	if err != nil {
 		return nil, err
 	}
+	r.begin(ctx, cells)
 	defer r.job.Finish()
 
 	group, ctx := errgroup.WithContext(ctx)
@@ -159,8 +163,12 @@ func (g Grid) cells(ctx context.Context) (cells []*cell, err error) {
 // threats returns a cell for each attack and budget, or a single clean one.
 func (g Grid) threats() (threats []cell) {
 	for i, label := range distinct(describeAll(g.Attacks)) {
-		for _, budget := range g.Budgets {
-			row := Row{Attack: label, Budget: budget, UsesTestLabels: attacks.NeedsOf(g.Attacks[i]).TrueLabels}
+		needs, budgets := attacks.NeedsOf(g.Attacks[i]), g.Budgets
+		if needs.NoBudget {
+			budgets = make([]graphs.Budget, 1)
+		}
+		for _, budget := range budgets {
+			row := Row{Attack: label, Budget: budget, NoBudget: needs.NoBudget, UsesTestLabels: needs.TrueLabels, WhiteBox: needs.Victim && g.Evasion}
 			threats = append(threats, cell{row: row, attack: g.Attacks[i]})
 		}
 	}

@@ -40,7 +40,18 @@ var registry = []struct {
 	{Defence, robust.Noisy{}, "NoisyGNN: Gaussian noise on the first hidden state"},
 	{Defence, robust.AARS{}, "AARS: similarity pruning, top-K attention and a random second view"},
 	{Attack, attacks.Published{}, "Pro-GNN's Metattack graphs of the benchmarks, at 5 to 25%"},
+	{Attack, attacks.Metattack{}, "poisons by exact meta-gradients"},
+	{Attack, attacks.PGD{}, "projected gradient ascent on all pairs"},
+	{Attack, attacks.MinMax{}, "PGD against a model that keeps learning"},
+	{Attack, attacks.PRBCD{}, "PGD on a random block of pairs, for large graphs"},
+	{Attack, attacks.GRBCD{}, "greedy flips from random blocks, for large graphs"},
 	{Attack, attacks.DICE{}, "deletes edges within classes and adds edges between them; reads all labels"},
+	{Attack, attacks.Random{}, "flips uniform pairs"},
+	{Attack, attacks.Nettack{}, "targeted: exact greedy changes against a linear surrogate; the budget is per target"},
+	{Attack, attacks.FGA{}, "targeted: greedy flips by gradient; the budget is per target"},
+	{Attack, attacks.FeatureFlip{}, "flips uniform bits of the features; a share is of all entries"},
+	{Attack, attacks.FeatureNoise{}, "adds Gaussian noise to the features; takes no budget"},
+	{Attack, attacks.FeaturePGD{}, "projected gradient ascent on the features; takes no budget"},
 }
 
 // An Option describes one setting of a method.
@@ -131,18 +142,51 @@ func parseModel(text string) (gnn.Model, error) {
 	return model, err
 }
 
-// ParseAttack reads an attack as the command line takes it: a name, with options after ":".
+// ParseAttack reads an attack as the command line takes it: a name, with options after ":". Attacks
+// joined by "+" combine. The option "surrogate" takes a model, as in "pgd:surrogate=gin+noisy".
 func ParseAttack(text string) (attacks.Attack, error) {
+	var parts []string
+	for i, part := range options.Parts(text) {
+		name, _, _ := strings.Cut(strings.Split(part, ",")[0], ":")
+		if _, _, err := lookUp(strings.ToLower(strings.TrimSpace(name)), Defence); err == nil && i > 0 {
+			parts[len(parts)-1] += "+" + part // It belongs to a surrogate.
+		} else {
+			parts = append(parts, part)
+		}
+	}
+	var all attacks.Combined
+	for _, part := range parts {
+		attack, err := parseAttack(part)
+		if err != nil {
+			return nil, fmt.Errorf("attack %q: %w", text, err)
+		}
+		all = append(all, attack)
+	}
+	if len(all) == 1 {
+		return all[0], nil
+	}
+	return all, nil
+}
+
+func parseAttack(text string) (attacks.Attack, error) {
 	name, settings, err := options.Split(text)
-	var attack any
-	if err == nil {
-		attack, _, err = lookUp(name, Attack)
-	}
-	if err == nil {
-		attack, err = options.Apply(attack, settings)
-	}
 	if err != nil {
-		return nil, fmt.Errorf("attack %q: %w", text, err)
+		return nil, err
+	}
+	attack, _, err := lookUp(name, Attack)
+	if err != nil {
+		return nil, err
+	}
+	for _, setting := range settings {
+		var surrogate gnn.Model
+		if setting.Name != "surrogate" {
+			attack, err = options.Set(attack, setting.Name, setting.Value)
+		} else if surrogate, err = ParseModel(setting.Value); err == nil {
+			attack, err = options.SetMethod(attack, setting.Name, surrogate)
+		}
+		if err != nil {
+			return nil, err
+		}
 	}
 	return attack.(attacks.Attack), nil
 }

@@ -20,6 +20,10 @@ type Row struct {
 	Split  string        `json:"split"`
 	Attack string        `json:"attack,omitempty"`
 	Budget graphs.Budget `json:"budget"`
+	// NoBudget says that the attack's options set its size, so that Budget means nothing.
+	NoBudget bool `json:"no_budget,omitempty"`
+	// WhiteBox says that each trained model was attacked itself, and not through a surrogate.
+	WhiteBox bool `json:"white_box,omitempty"`
 	// UsesTestLabels says that the attack read labels that a real attacker would not have.
 	UsesTestLabels bool   `json:"attack_uses_test_labels,omitempty"`
 	Model          string `json:"model"`
@@ -45,6 +49,8 @@ type Run struct {
 	Selected   int         `json:"selected_epoch"`
 	Validation gnn.Scores  `json:"validation"`
 	Test       gnn.Scores  `json:"test"`
+	// Targets is set if the attack had any. Test then scores only that many nodes.
+	Targets int `json:"targets,omitempty"`
 	History    []gnn.Epoch `json:"-"`
 	// Trained is nil unless the grid has KeepWeights.
 	Trained *gnn.Trained `json:"-"`

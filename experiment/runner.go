@@ -37,8 +37,8 @@ type runner struct {
 // runUnits is one training's share of the progress, fine enough to move with its epochs.
 const runUnits = 1000
 
-func newRunner(ctx context.Context, g Grid, cells []*cell) (r *runner, err error) {
-	r = &runner{grid: g}
+func newRunner(g Grid) (r *runner, err error) {
+	r = &runner{grid: g, store: &store.Store{}}
 	if r.backend, err = gnn.OpenBackend(g.Backend); err != nil {
 		return nil, err
 	}
@@ -47,26 +47,35 @@ func newRunner(ctx context.Context, g Grid, cells []*cell) (r *runner, err error
 			return nil, err
 		}
 	}
-	r.root = store.Key(r.backend.Name()).With(fingerprint.OwnSource("experiment"),
-		fingerprint.Package(gauntlet.Module+"/gnn"), fingerprint.OwnSource("attacks"))
+	r.root = store.Key(r.backend.Name()).With(fingerprint.OwnSource("experiment"), fingerprint.Package(gauntlet.Module+"/gnn"))
+	r.cores = semaphore.NewWeighted(int64(r.coreCount()))
+	return r, nil
+}
 
+func (r *runner) coreCount() int {
+	if r.backend.Name() == "xla:cuda" {
+		return 1
+	}
+	return runtime.GOMAXPROCS(0)
+}
+
+// begin sizes the batches so that every core has work, and announces the job.
+func (r *runner) begin(ctx context.Context, cells []*cell) {
 	runs := 0
 	for _, c := range cells {
 		runs += r.runsOf(c)
 	}
-	cores := runtime.GOMAXPROCS(0)
-	if r.backend.Name() == "xla:cuda" {
-		cores = 1
-	}
-	r.cores = semaphore.NewWeighted(int64(cores))
-	r.batch = min(max(5, r.backend.Replicas()), (runs+cores-1)/cores)
+	r.batch = min(max(5, r.backend.Replicas()), (runs+r.coreCount()-1)/r.coreCount())
 	r.job = progress.Start(ctx, "experiment", int64(runs)*runUnits)
-	return r, nil
 }
 
-// runsOf counts a cell's trainings, stored or not.
+// runsOf counts a cell's trainings and evasions, stored or not.
 func (r *runner) runsOf(c *cell) int {
-	return len(c.splits) * len(r.grid.attackSeeds()) * len(c.trials) * len(r.grid.seeds())
+	each := len(c.trials)
+	if r.grid.Evasion {
+		each++
+	}
+	return len(c.splits) * len(r.grid.attackSeeds()) * len(r.grid.seeds()) * each
 }
 
 // fill computes a cell's row.
@@ -102,18 +111,23 @@ func (r *runner) draw(ctx context.Context, c *cell, data *graphs.Dataset, attack
 	if c.attack == nil {
 		return r.tune(ctx, c.trials, data)
 	}
-	attacked, err := r.attack(ctx, c, data, attackSeed)
+	t := threat{data, c.attack, c.row.Attack, c.row.Budget, attackSeed}
+	if r.grid.Evasion {
+		fits, err := r.tune(ctx, c.trials, data)
+		if err != nil {
+			return nil, err
+		}
+		return inParallel(len(fits), func(i int) (fit, error) { return r.evade(ctx, t, fits[i]) })
+	}
+	attacked, err := r.shared(ctx, t)
 	if err != nil {
 		return nil, err
 	}
-	if !r.grid.Evasion {
-		return r.tune(ctx, c.trials, attacked)
+	fits, err := r.tune(ctx, c.trials, attacked.Dataset)
+	for i := range fits {
+		fits[i].Targets = attacked.targets
 	}
-	fits, err := r.tune(ctx, c.trials, data)
-	if err != nil {
-		return nil, err
-	}
-	return inParallel(len(fits), func(i int) (fit, error) { return r.evade(ctx, fits[i], attacked) })
+	return fits, err
 }
 
 // compute runs work while holding a core.
@@ -127,28 +141,12 @@ func (r *runner) compute(ctx context.Context, work func() error) error {
 
 // lock keeps two cells from doing the same work at once: the second then finds it stored.
 func (r *runner) lock(key store.Key) (unlock func()) {
-	if key == "" || r.store == nil {
+	if key == "" {
 		return func() {}
 	}
 	mutex, _ := r.locks.LoadOrStore(key, &sync.Mutex{})
 	mutex.(*sync.Mutex).Lock()
 	return mutex.(*sync.Mutex).Unlock
-}
-
-// stored returns the value under the key, computing and storing it if need be.
-func stored[T any](ctx context.Context, r *runner, key store.Key, work func() (T, error)) (value T, err error) {
-	defer r.lock(key)()
-	if r.store.Get(key, &value) {
-		return value, nil
-	}
-	err = r.compute(ctx, func() error {
-		value, err = work()
-		return err
-	})
-	if err != nil {
-		return value, err
-	}
-	return value, r.store.Put(key, value)
 }
 
 func inParallel[T any](count int, work func(i int) (T, error)) ([]T, error) {

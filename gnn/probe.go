@@ -30,10 +30,19 @@ type Probe struct {
 	changes          []graphs.Entry
 	forward, reverse *program
 	groups           []*useGroup
+	// descent and adam are set if the probe also trains the model.
+	descent *program
+	adam    adam
+	scan    *scanner
+	release func()
 }
 
 // NewProbe prepares to evaluate the loss on the logits of the nodes. Close it when done.
-func (b *Backend) NewProbe(run *Trained, g *graphs.Graph, nodes []int, loss Loss) (p *Probe, err error) {
+func (b *Backend) NewProbe(run *Trained, g *graphs.Graph, nodes []int, loss Loss) (*Probe, error) {
+	return b.newProbe(run, g, nodes, loss, 0)
+}
+
+func (b *Backend) newProbe(run *Trained, g *graphs.Graph, nodes []int, loss Loss, learningRate float64) (p *Probe, err error) {
 	defer catch(&err)
 	if len(nodes) == 0 {
 		return nil, errors.New("a loss needs at least one node")
@@ -43,19 +52,25 @@ func (b *Backend) NewProbe(run *Trained, g *graphs.Graph, nodes []int, loss Loss
 			return nil, fmt.Errorf("node %d is not in the graph of %d nodes", node, g.NumNodes())
 		}
 	}
-	p = &Probe{}
+	p = &Probe{scan: &scanner{backend: b}}
+	b, p.release = b.Exclusive()
 	tape, rows := newTape(g, run.Classes, g.NumNodes()), int32s(nodes)
 	a := tape.adjacency().withChanges(func(*replica) []graphs.Entry { return p.changes })
 	logits := tape.forward(run.Model, newPass(tape, false), tape.features(), a)
-	buildLoss := func(b *builder) *graph.Node {
+	buildLoss := func(b *builder, logits Value) *graph.Node {
 		return loss(graph.Reshape(b.rows(logits.term, rows), len(rows), run.Classes))
+	}
+	if learningRate > 0 {
+		tape.trainingNodes = nodes
+		noisy := tape.forward(run.Model, newPass(tape, true), tape.features(), a)
+		p.prepareDescent(b, noisy, rows, learningRate, func(b *builder) *graph.Node { return buildLoss(b, noisy) })
 	}
 
 	p.forward = newProgram(b, tape, 1, []request{{logits.term, rows}}, func(b *builder) []*graph.Node {
-		return []*graph.Node{buildLoss(b)}
+		return []*graph.Node{buildLoss(b, logits)}
 	})
 	p.reverse = newProgram(b, tape, 1, []request{{logits.term, rows}}, func(b *builder) []*graph.Node {
-		value := buildLoss(b)
+		value := buildLoss(b, logits)
 		outputs := []*graph.Node{value}
 		for _, group := range p.groups {
 			outputs = append(outputs, group.build(b, value)...)
@@ -63,18 +78,43 @@ func (b *Backend) NewProbe(run *Trained, g *graphs.Graph, nodes []int, loss Loss
 		return outputs
 	})
 	p.groups = groupUses(p.reverse)
-	p.forward.load(run)
-	p.reverse.load(run)
+	p.load(run)
 	return p, nil
+}
+
+func (p *Probe) programs() []*program {
+	if p.descent == nil {
+		return []*program{p.forward, p.reverse}
+	}
+	return []*program{p.forward, p.reverse, p.descent}
+}
+
+// load gives all the programs one shared set of weights.
+func (p *Probe) load(run *Trained) {
+	for _, program := range p.programs() {
+		program.load(run)
+		program.weights = p.forward.weights
+	}
+}
+
+// Reseed restarts the model's randomness, so that a step's result need not depend on the steps before it.
+func (p *Probe) Reseed(seed int) {
+	for _, program := range p.programs() {
+		program.batch[0].seed = seed
+		clear(program.batch[0].streams)
+	}
 }
 
 // Close frees the probe's computations.
 func (p *Probe) Close() {
-	p.forward.close()
-	p.reverse.close()
+	for _, program := range p.programs() {
+		program.close()
+	}
 	for _, group := range p.groups {
 		group.close()
 	}
+	p.scan.close()
+	p.release()
 }
 
 // Loss returns the loss with the changes added to the adjacency. List both directions of a pair.

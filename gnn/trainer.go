@@ -47,9 +47,7 @@ func newTrainer(backend *Backend, model Model, task graphs.Task, seeds int) *tra
 		requests = append(requests, request{l.value.term, t.rowsOf(l)})
 	}
 	differentiated := tape.plan(requests)
-	for _, p := range tape.params {
-		requests = append(requests, request{term: p.term})
-	}
+	requests = append(requests, tape.paramRequests()...)
 	if t.validates() {
 		requests = append(requests, request{t.validation.term, int32s(task.Validation.Nodes)})
 	}
@@ -80,10 +78,7 @@ func (t *trainer) buildStep(b *builder) []*graph.Node {
 		}
 	}
 	objective := graph.Concatenate(summands, 0)
-	weights := make([]*graph.Node, len(t.tape.params))
-	for i, p := range t.tape.params {
-		weights[i] = b.node(p.term)
-	}
+	weights := b.paramNodes()
 	updated, moments := t.adam.update(b, weights, autodiff.Gradient(graph.ReduceAllSum(objective), weights...))
 	outputs := slices.Concat(updated, moments, []*graph.Node{objective})
 	if t.validates() {

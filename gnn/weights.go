@@ -64,6 +64,21 @@ func (p *Pass) Weights(name string, rows, cols int, bound float64) Value {
 	return Value{made.term}
 }
 
+// paramRequests asks for every parameter, used or not, so that Adam can update them all.
+func (t *tape) paramRequests() (requests []request) {
+	for _, p := range t.params {
+		requests = append(requests, request{term: p.term})
+	}
+	return requests
+}
+
+func (b *builder) paramNodes() (nodes []*graph.Node) {
+	for _, p := range b.tape.params {
+		nodes = append(nodes, b.node(p.term))
+	}
+	return nodes
+}
+
 // initial draws the starting values. They depend on the seed and the name, not on other weights.
 func (p *param) initial(seed int) Tensor {
 	rng := random.Stream(seed, "weights "+p.name)

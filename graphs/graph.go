@@ -35,6 +35,9 @@ func NthPair(k int64) Edge {
 	return Edge{int32(k - Pairs(v)), int32(v)}
 }
 
+// Index is the inverse of NthPair.
+func (e Edge) Index() int64 { return Pairs(int(e.V)) + int64(e.U) }
+
 // CompareEdges orders edges by U, then by V.
 func CompareEdges(a, b Edge) int { return cmp.Or(cmp.Compare(a.U, b.U), cmp.Compare(a.V, b.V)) }
 

@@ -168,6 +168,18 @@ func (m *Matrix) Plus(entries []Entry) (*Matrix, error) {
 	return NewMatrix(m.Rows(), m.Cols(), append(m.Entries(), entries...))
 }
 
+// Minus returns the entries that turn other, a matrix of the same shape, into m.
+func (m *Matrix) Minus(other *Matrix) ([]Entry, error) {
+	if m.Rows() != other.Rows() || m.width != other.width {
+		return nil, fmt.Errorf("one matrix is %d×%d and the other %d×%d", m.Rows(), m.width, other.Rows(), other.width)
+	}
+	negated := other.Entries()
+	for i := range negated {
+		negated[i].Value *= -1
+	}
+	return assemble(m.Rows(), m.width, append(negated, m.Entries()...)).Entries(), nil
+}
+
 // Dense returns every value in row-major order.
 func (m *Matrix) Dense() []float32 {
 	dense := make([]float32, m.Rows()*m.width)

@@ -13,6 +13,8 @@ type Perturbation struct {
 	Flips []Edge
 	// Features are added to the feature matrix. A bit flip is +1 or −1.
 	Features []Entry
+	// Targets, if any, are the nodes that the attack aims at. Only they are scored.
+	Targets []int
 	// Origin is filled in by attacks.Run.
 	Origin Origin
 }
@@ -24,17 +26,25 @@ type Origin struct {
 }
 
 // Origin returns the origin of a perturbation made for this data set with the seed.
-func (d *Dataset) Origin(seed int) Origin { return Origin{d.Graph.Hash(), d.Split.Hash(), seed} }
+func (d *Dataset) Origin(seed int) Origin { return Origin{d.Graph.Hash()[:16], d.Split.Hash()[:16], seed} }
 
-// Perturbed returns the data set with its graph changed. It refuses a perturbation made for another graph or split.
+// Perturbed returns the data set with its graph changed, and with any targets as its test nodes.
+// It refuses a perturbation made for another graph or split.
 func (d *Dataset) Perturbed(p Perturbation) (*Dataset, error) {
-	if p.Origin.GraphHash != d.Graph.Hash() {
+	own := d.Origin(0)
+	if p.Origin.GraphHash != own.GraphHash {
 		return nil, fmt.Errorf("the perturbation was made for another graph than %s", d.Title())
 	}
-	if p.Origin.SplitHash != d.Split.Hash() {
+	if p.Origin.SplitHash != own.SplitHash {
 		return nil, fmt.Errorf("the perturbation was made for another split than %s", d.Split)
 	}
 	perturbed := *d
+	if len(p.Targets) > 0 {
+		perturbed.Split.Test = p.Targets
+		if err := perturbed.Validate(); err != nil {
+			return nil, fmt.Errorf("the targets must be distinct, labelled and not used in training: %w", err)
+		}
+	}
 	var err error
 	perturbed.Graph, err = d.Graph.Apply(p)
 	return &perturbed, err

@@ -71,11 +71,29 @@ var MetattackPercentages = []int{5, 10, 15, 20, 25}
 
 // Metattacked returns the edges of Pro-GNN's Metattack graph at one of MetattackPercentages.
 func (b Benchmark) Metattacked(ctx context.Context, percent int) (*graphs.Graph, error) {
-	file := published(fmt.Sprintf("prognn/meta/%s_meta_adj_%v.npz", b, float64(percent)/100))
-	if file.sha256 == "" {
-		return nil, fmt.Errorf("Pro-GNN published no Metattack graph of %s at %d%%", b, percent)
+	return publishedGraph(ctx, fmt.Sprintf("prognn/meta/%s_meta_adj_%v.npz", b, float64(percent)/100))
+}
+
+// Nettacked returns the edges of Pro-GNN's Nettack graph with 1 to 5 flips for each of NettackTargets.
+func (b Benchmark) Nettacked(ctx context.Context, flips int) (*graphs.Graph, error) {
+	return publishedGraph(ctx, fmt.Sprintf("prognn/nettack/%s_nettack_adj_%d.0.npz", b, flips))
+}
+
+// NettackTargets returns the nodes that those graphs attack, one after another.
+func (b Benchmark) NettackTargets(ctx context.Context) ([]int, error) {
+	content, err := published(fmt.Sprintf("prognn/nettack/%s_nettacked_nodes.json", b)).read(ctx)
+	if err != nil {
+		return nil, err
 	}
-	content, err := file.read(ctx)
+	var file struct {
+		Targets []int `json:"attacked_test_nodes"`
+	}
+	err = json.Unmarshal(content, &file)
+	return file.Targets, err
+}
+
+func publishedGraph(ctx context.Context, name string) (*graphs.Graph, error) {
+	content, err := published(name).read(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -73,6 +73,9 @@ func (f remoteFile) isLocal() bool {
 
 // read returns the file's content, downloading it if it is not on this machine.
 func (f remoteFile) read(ctx context.Context) ([]byte, error) {
+	if f.sha256 == "" {
+		return nil, fmt.Errorf("%s is not among the published files", f.path)
+	}
 	places, err := f.places()
 	if err != nil {
 		return nil, err

@@ -2,7 +2,6 @@ package viz
 
 import (
 	"cmp"
-	"errors"
 	"image/color"
 	"slices"
 
@@ -23,8 +22,8 @@ type point struct{ x, mean, std float64 }
 func Curves(results *experiment.Results, metric Metric) Figure {
 	f := Figure{Title: metric.Name + " by budget"}
 	for _, rows := range panelsOf(results, func(r experiment.Row) [3]any { return [3]any{r.Data, r.Attack, r.Budget.IsCount()} }) {
-		if rows[0].Attack == "" {
-			f.err = errors.New("a plot by budget needs results with an attack")
+		if rows[0].Attack == "" || rows[0].NoBudget {
+			continue
 		}
 		panel := f.addGridded(rows[0].Data+": "+rows[0].Attack+threatOf(results), "Budget", metric.Name+" (%)")
 		for _, series := range groupBy(rows, func(r experiment.Row) string { return r.Model }) {
@@ -91,8 +90,12 @@ func (f *Figure) addGridded(title, xLabel, yLabel string) *plot.Plot {
 	panel, grid := f.addPanel(title, xLabel, yLabel), plotter.NewGrid()
 	grid.Horizontal.Color, grid.Vertical.Color = color.Gray{0xe4}, nil
 	panel.Add(grid)
+	panel.X.Tick.Marker, panel.Y.Tick.Marker = roundTicks, roundTicks
 	return panel
 }
+
+// dashes keep a line visible under another that lies on it.
+var dashes = [][]vg.Length{nil, nil, {6, 4}, {2, 2}, {8, 2, 2, 2}}
 
 var glyphs = []draw.GlyphDrawer{draw.CircleGlyph{}, draw.BoxGlyph{}, draw.PyramidGlyph{}, draw.RingGlyph{}, draw.SquareGlyph{}, draw.TriangleGlyph{}}
 
@@ -113,6 +116,7 @@ func (f *Figure) addCurve(panel *plot.Plot, label string, series int, points []p
 	band.Color, band.Width = shade, 0
 	line.Color, line.Width = colour(series), vg.Points(1.6)
 	marks.Color, marks.Shape, marks.Radius = colour(series), glyphs[series%len(glyphs)], vg.Points(3.2)
+	line.Dashes = dashes[series%len(dashes)]
 	if !marked {
 		marks.Shape = nil
 	}

@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"image/color"
+	"math"
 	"path/filepath"
+	"strconv"
 	"strings"
 
 	"github.com/google/renameio/v2/maybe"
@@ -40,6 +42,20 @@ var palette = []color.NRGBA{
 }
 
 func colour(series int) color.NRGBA { return palette[series%len(palette)] }
+
+// roundTicks labels about six multiples of 1, 2 or 5 times a power of ten.
+var roundTicks = plot.TickerFunc(func(low, high float64) (ticks []plot.Tick) {
+	step := math.Pow(10, math.Floor(math.Log10((high-low)/7)))
+	for _, factor := range []float64{2, 2.5, 2} {
+		if (high-low)/step > 7 {
+			step *= factor
+		}
+	}
+	for k := math.Ceil(low / step); k*step <= high; k++ {
+		ticks = append(ticks, plot.Tick{Value: k * step, Label: strconv.FormatFloat(k*step+0, 'g', 7, 64)})
+	}
+	return ticks
+})
 
 // addPanel starts a plot in the house style.
 func (f *Figure) addPanel(title, xLabel, yLabel string) *plot.Plot {

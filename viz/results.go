@@ -37,7 +37,11 @@ func Scores(results *experiment.Results, metric Metric) Table {
 		t.Header = append(t.Header, rows[0].Model)
 	}
 	for _, rows := range groupBy(results.Rows, func(r experiment.Row) [3]any { return [3]any{r.Data, r.Attack, r.Budget} }) {
-		cells := Cells(rows[0].Data, rows[0].Attack, rows[0].Budget.String())[:t.Labels]
+		budget := rows[0].Budget.String()
+		if rows[0].NoBudget {
+			budget = "–"
+		}
+		cells := Cells(rows[0].Data, rows[0].Attack, budget)[:t.Labels]
 		best := metric.Of(slices.MaxFunc(rows, func(a, b experiment.Row) int { return cmp.Compare(metric.Of(a).Mean, metric.Of(b).Mean) }))
 		for _, model := range t.Header[t.Labels:] {
 			cell := Cell{Text: "n/a"}
@@ -89,6 +93,12 @@ func notesOn(results *experiment.Results) (notes []string) {
 		note("Split of %s: %s.", row.Data, row.Split)
 		if row.UsesTestLabels {
 			note("%s reads the true labels of the test nodes.", row.Attack)
+		}
+		if row.WhiteBox {
+			note("%s attacks each trained model itself.", row.Attack)
+		}
+		if len(row.Runs) > 0 && row.Runs[0].Targets > 0 {
+			note("%s is scored on its %d targets alone, attacked in sequence on one graph; a budget is for each.", row.Attack, row.Runs[0].Targets)
 		}
 		if row.NotApplicable != "" {
 			note("n/a: %s.", row.NotApplicable)

@@ -1,12 +1,13 @@
 package viz
 
 import (
-	"encoding/csv"
 	"html/template"
 	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/gauntlet/gauntlet/internal/delimited"
 )
 
 // A Table is text in rows and columns, with a title above and notes below.
@@ -72,20 +73,15 @@ func (t Table) String() string {
 
 // CSV returns the header and rows. Text that a spreadsheet would run as a formula gets a leading apostrophe.
 func (t Table) CSV() string {
-	var text strings.Builder
-	writer := csv.NewWriter(&text)
+	var records [][]string
 	for _, row := range t.withHeader() {
 		record := make([]string, len(row))
 		for col, cell := range row {
 			record[col] = cell.Text
-			if _, err := strconv.ParseFloat(cell.Text, 64); err != nil && strings.IndexAny(cell.Text, "=+-@\t\r") == 0 {
-				record[col] = "'" + cell.Text
-			}
 		}
-		_ = writer.Write(record) // A Builder takes every write.
+		records = append(records, record)
 	}
-	writer.Flush()
-	return text.String()
+	return delimited.Format(records)
 }
 
 func (t Table) withHeader() [][]Cell {

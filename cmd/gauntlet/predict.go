@@ -14,11 +14,12 @@ import (
 )
 
 func (a *app) predictCommand() *cobra.Command {
-	var dir string
+	var dir, attacked string
 	cmd := a.dataCommand("predict DATA --checkpoint DIR", "Print each node's class and confidence, as CSV",
 		"  gauntlet train cora --model aars --save model\n  gauntlet predict cora --checkpoint model",
-		func(ctx context.Context, source loaders.Source) error { return a.predict(ctx, source, dir) })
+		func(ctx context.Context, source loaders.Source) error { return a.predict(ctx, source, dir, attacked) })
 	cmd.Flags().StringVar(&dir, "checkpoint", "", "a folder that train --save wrote")
+	cmd.Flags().StringVar(&attacked, "attacked", "", "predict on this attacked version of the graph (.npz or .csv)")
 	cobra.CheckErr(cmd.MarkFlagRequired("checkpoint"))
 	return cmd
 }
@@ -29,7 +30,7 @@ type nodePrediction struct {
 	Confidence float64 `json:"confidence"`
 }
 
-func (a *app) predict(ctx context.Context, source loaders.Source, dir string) error {
+func (a *app) predict(ctx context.Context, source loaders.Source, dir, attacked string) error {
 	checkpoint, err := gnn.LoadCheckpoint(dir)
 	if err != nil {
 		return err
@@ -45,6 +46,15 @@ func (a *app) predict(ctx context.Context, source loaders.Source, dir string) er
 	data, err := source.Load(ctx)
 	if err != nil {
 		return err
+	}
+	if attacked != "" {
+		p, err := loaders.ReadPerturbation(attacked, data)
+		if err != nil {
+			return err
+		}
+		if data.Graph, err = data.Graph.Apply(p); err != nil { // Predicting does not depend on the split.
+			return err
+		}
 	}
 	backend, err := gnn.OpenBackend(a.backend)
 	if err != nil {

@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/gauntlet/gauntlet/attacks"
 	"github.com/gauntlet/gauntlet/experiment"
 	"github.com/gauntlet/gauntlet/graphs"
 	"github.com/gauntlet/gauntlet/loaders"
@@ -18,7 +20,7 @@ import (
 type trainFlags struct {
 	grid             experiment.Grid
 	attacks, budgets []string
-	save, plot       string
+	attacked, save, plot string
 }
 
 func (a *app) trainCommand() *cobra.Command {
@@ -35,9 +37,13 @@ func (a *app) trainCommand() *cobra.Command {
 	flags.StringArrayVar(&f.attacks, "attack", nil, "an attack, with any options; may be repeated")
 	flags.StringSliceVar(&f.budgets, "budget", nil, "shares of the edges (5%) or counts (253), joined by commas")
 	flags.IntSliceVar(&f.grid.AttackSeeds, "attack-seed", nil, "run the attack with each of these seeds (default 0)")
+	flags.StringVar(&f.attacked, "attacked", "", "a graph attacked earlier or elsewhere (.npz), or its flips (.csv)")
 	flags.BoolVar(&f.grid.Evasion, "evasion", false, "attack after training on the clean graph, instead of before")
 	flags.StringVar(&f.save, "save", "", "write the run with the best validation accuracy into this folder")
-	flags.StringVar(&f.plot, "plot", "", "draw accuracy by budget, or without an attack by epoch, into this .png, .svg or .pdf file")
+	flags.StringVar(&f.plot, "plot", "", "draw accuracy by budget, or without budgets by epoch, into this .png, .svg or .pdf file")
+	for _, other := range []string{"attack", "budget", "attack-seed"} {
+		cmd.MarkFlagsMutuallyExclusive("attacked", other)
+	}
 	return cmd
 }
 
@@ -48,6 +54,9 @@ func (f trainFlags) parse() (grid experiment.Grid, err error) {
 	grid.Attacks, errs[1] = parseAll(f.attacks, experiment.ParseAttack)
 	grid.Budgets, errs[2] = parseAll(f.budgets, graphs.ParseBudget)
 	grid.KeepWeights = f.save != ""
+	if f.attacked != "" {
+		grid.Attacks = []attacks.Attack{attacks.Fixed{}} // It is read once the data is loaded.
+	}
 	switch err := errors.Join(errs[:]...); {
 	case err != nil:
 		return grid, err
@@ -83,6 +92,13 @@ func (a *app) train(ctx context.Context, source loaders.Source, f trainFlags) er
 		return err
 	}
 	grid.Data[0] = loaders.From(data)
+	if f.attacked != "" {
+		p, err := loaders.ReadPerturbation(f.attacked, data)
+		if err != nil {
+			return err
+		}
+		grid.Attacks[0] = attacks.Fixed{Label: filepath.Base(f.attacked), Perturbation: p}
+	}
 	results, err := grid.Run(ctx)
 	if err != nil {
 		return err
@@ -103,7 +119,7 @@ func (a *app) train(ctx context.Context, source loaders.Source, f trainFlags) er
 	switch {
 	case f.plot == "":
 		return nil
-	case len(grid.Attacks) == 0:
+	case len(grid.Budgets) == 0:
 		return viz.History(results).Save(f.plot)
 	}
 	return viz.Curves(results, viz.Accuracy).Save(f.plot)

@@ -134,7 +134,7 @@ func (l *Lab) installKernel(ctx context.Context, tools string, withGopls bool) (
 	// Leaving out debugging symbols halves the time to link a cell.
 	env["GOFLAGS"] = strings.TrimSpace("-ldflags=-s " + os.Getenv("GOFLAGS"))
 	spec, err := json.MarshalIndent(map[string]any{
-		"argv":           []string{filepath.Join(bin, "gonb"), "--kernel", "{connection_file}", "-go_work=" + source},
+		"argv":           []string{filepath.Join(bin, "gonb"), "--kernel", "{connection_file}", "-go_work=" + source, "-logtostderr=false", "-stderrthreshold=FATAL", "-log_file=" + os.DevNull},
 		"display_name":   "Go (Gauntlet)",
 		"language":       "go",
 		"interrupt_mode": "message",

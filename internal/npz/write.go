@@ -34,6 +34,9 @@ func Array[T int32 | int64 | float32](values []T, shape ...int) []byte {
 	return file
 }
 
+// Text returns an .npy file of one ASCII string.
+func Text(text string) []byte { return append(header(fmt.Sprint("|S", len(text)), nil), text...) }
+
 // header follows version 1.0 of numpy.lib.format: magic, length, then a dictionary padded to 64 bytes.
 func header(kind string, shape []int) []byte {
 	const magic = "\x93NUMPY\x01\x00"

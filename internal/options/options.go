@@ -77,6 +77,12 @@ func Resolve[T any](method T) (T, error) {
 	return edit(method, func(value reflect.Value) error {
 		for _, option := range list {
 			field := value.FieldByIndex(option.index)
+			if field.Kind() == reflect.Interface {
+				if err := Check(field.Interface()); err != nil {
+					return err
+				}
+				continue
+			}
 			text := option.Default
 			if !field.IsZero() {
 				text = format(field)
@@ -119,6 +125,18 @@ func Set[T any](method T, name, text string) (T, error) {
 		if err := option.assign(value.FieldByIndex(option.index), text); err != nil {
 			return fmt.Errorf("%s: %w", Name(method), err)
 		}
+		return nil
+	})
+}
+
+// SetMethod returns a copy of the method with one of its own options, whose value is a method, set.
+func SetMethod[T any](method T, name string, to any) (T, error) {
+	option, err := Find(method, name)
+	if err != nil {
+		return method, err
+	}
+	return edit(method, func(value reflect.Value) error {
+		value.FieldByIndex(option.index).Set(reflect.ValueOf(to))
 		return nil
 	})
 }
@@ -213,6 +231,9 @@ func within(number float64, interval string) bool {
 }
 
 func format(field reflect.Value) string {
+	if field.Kind() == reflect.Interface {
+		return Describe(field.Interface())
+	}
 	if field = reflect.Indirect(field); field.CanFloat() {
 		return strconv.FormatFloat(field.Float(), 'f', -1, field.Type().Bits())
 	}

@@ -13,6 +13,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"sync"
 
 	"github.com/google/renameio/v2/maybe"
 
@@ -36,13 +37,16 @@ func (k Key) With(parts ...any) Key {
 	return Key(fmt.Sprintf("%x", hash.Sum(nil)))
 }
 
-// A Store is a folder of entries. A nil Store holds nothing and keeps nothing.
-type Store struct{ Dir string }
+// A Store is a folder of entries. Without a folder it keeps them in memory, for the length of one run.
+type Store struct {
+	Dir    string
+	memory sync.Map
+}
 
 // Open returns the user's store.
 func Open() (*Store, error) {
 	dir, err := home.Store("results")
-	return &Store{dir}, err
+	return &Store{Dir: dir}, err
 }
 
 func (s *Store) path(key Key) string { return filepath.Join(s.Dir, string(key[:2]), string(key[2:])) }
@@ -53,31 +57,48 @@ func header(key Key, body []byte) string {
 
 // Get reads an entry into the value that into points to, and reports whether there was a sound one.
 func (s *Store) Get(key Key, into any) bool {
-	if s == nil || key == "" {
+	if key == "" {
 		return false
 	}
-	content, err := os.ReadFile(s.path(key))
+	var content []byte
+	if s.Dir != "" {
+		content, _ = os.ReadFile(s.path(key)) // What cannot be read fails the checksum.
+	} else if held, found := s.memory.Load(key); found {
+		content = held.([]byte)
+	}
 	first, body, _ := bytes.Cut(content, []byte("\n"))
-	return err == nil && string(first) == header(key, body) && gob.NewDecoder(bytes.NewReader(body)).Decode(into) == nil
+	return string(first) == header(key, body) && gob.NewDecoder(bytes.NewReader(body)).Decode(into) == nil
 }
 
 // Put writes an entry.
 func (s *Store) Put(key Key, value any) error {
-	if s == nil || key == "" {
+	if key == "" {
 		return nil
 	}
 	var body bytes.Buffer
-	err := gob.NewEncoder(&body).Encode(value)
-	if err == nil {
-		err = os.MkdirAll(filepath.Dir(s.path(key)), 0o755)
+	if err := gob.NewEncoder(&body).Encode(value); err != nil {
+		return fmt.Errorf("encoding a result: %w", err)
 	}
+	content := append([]byte(header(key, body.Bytes())+"\n"), body.Bytes()...)
+	if s.Dir == "" {
+		s.memory.Store(key, content)
+		return nil
+	}
+	err := os.MkdirAll(filepath.Dir(s.path(key)), 0o755)
 	if err == nil {
-		err = maybe.WriteFile(s.path(key), append([]byte(header(key, body.Bytes())+"\n"), body.Bytes()...), 0o644)
+		err = maybe.WriteFile(s.path(key), content, 0o644)
 	}
 	if err != nil {
 		return fmt.Errorf("storing a result (set GAUNTLET_CACHE to a folder with room, or turn the store off): %w", err)
 	}
 	return nil
+}
+
+// Delete drops an entry that is no longer needed. If that fails, it only takes up room.
+func (s *Store) Delete(key Key) {
+	if s.memory.Delete(key); s.Dir != "" && key != "" {
+		_ = os.Remove(s.path(key))
+	}
 }
 
 // Each calls visit for every entry. Other files in the folder are left out.

@@ -1,0 +1,142 @@
+package attacks
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+	"sync"
+
+	"github.com/gauntlet/gauntlet/gnn"
+	"github.com/gauntlet/gauntlet/graphs"
+	"github.com/gauntlet/gauntlet/internal/random"
+)
+
+// PGD is the topology attack of Xu et al. (IJCAI 2019): projected gradient ascent on a weight s ∈ [0,1]
+// for every pair, with Σs ≤ Δ, then rounding by sampling.
+//
+//	s ← project(s + rate·∇L/√(t+1))
+//
+// By default it raises the cross-entropy: of the training nodes under poisoning, of the test nodes under evasion.
+type PGD struct {
+	Objective
+	Steps int     `option:"steps" default:"200" in:"[1,1000000]" help:"steps of ascent"`
+	Rate  float64 `option:"rate" default:"200" in:"(0,inf)" help:"size of the first step"`
+}
+
+// MinMax is PGD against a model that keeps learning: before each ascent it takes one step of Adam
+// against the same loss (Xu et al., IJCAI 2019). That anticipates retraining, so it suits poisoning.
+type MinMax PGD
+
+// Perturb implements Attack.
+func (a PGD) Perturb(ctx context.Context, t Target) (graphs.Perturbation, error) {
+	return gnn.WithDefaults(a).run(ctx, t, a, 0)
+}
+
+// Perturb implements Attack.
+func (a MinMax) Perturb(ctx context.Context, t Target) (graphs.Perturbation, error) {
+	return PGD(gnn.WithDefaults(a)).run(ctx, t, a, 0.01)
+}
+
+type pgdState struct {
+	// Flips holds the pairs with s > 0. Projection leaves few.
+	Flips  []softFlip
+	Learnt gnn.Learnt
+}
+
+func (a PGD) run(ctx context.Context, t Target, self Attack, learningRate float64) (p graphs.Perturbation, err error) {
+	if t.Flips() == 0 {
+		return p, nil
+	}
+	// A filtering model keeps its verdict on every pair, and a small rate leaves many pairs with s > 0.
+	if err := requireMemory(8*float64(graphs.Pairs(t.Graph.NumNodes())), useBlocks); err != nil {
+		return p, err
+	}
+	goal, err := a.goal(ctx, t, "ce", map[bool]string{true: "test", false: "train"}[t.Evasion])
+	if err != nil {
+		return p, err
+	}
+	probe, err := t.Backend.NewLearningProbe(goal.model, t.Graph, goal.nodes, goal.loss, learningRate)
+	if err != nil {
+		return p, err
+	}
+	defer probe.Close()
+
+	var state pgdState
+	err = Iterate(ctx, t, self, a.Steps, &state, func(i int) error {
+		next, changes := pgdState{}, changesOf(state.Flips)
+		probe.Reseed(stepSeed(t, i))
+		if learningRate > 0 {
+			if err := cmp.Or(probe.Recall(state.Learnt), probe.Descend(changes)); err != nil {
+				return err
+			}
+			next.Learnt = probe.Learnt()
+		}
+		_, gradient, err := probe.Gradient(changes)
+		if err != nil {
+			return err
+		}
+		if next.Flips, err = ascendAll(ctx, t, state.Flips, gradient, a.Rate/math.Sqrt(float64(i+1))); err == nil {
+			state = next
+		}
+		return err
+	})
+	if err = cmp.Or(err, probe.Recall(state.Learnt)); err != nil {
+		return p, err
+	}
+	probe.Reseed(stepSeed(t, a.Steps))
+	p.Flips, err = round(t, probe, state.Flips, random.Stream(t.Seed, "rounding"))
+	return p, err
+}
+
+// stepSeed gives a random model fresh noise at each step, so that the attack averages over it.
+func stepSeed(t Target, step int) int { return random.Stream(t.Seed, "steps").IntN(1<<30) + step }
+
+// ascendAll takes one projected step on every pair, and returns those left with s > 0.
+//
+// The pairs that are edges or already have weight are few, and give a floor for the projection's shift.
+// Any other pair matters only if its step exceeds that floor, so a scan keeps just those.
+func ascendAll(ctx context.Context, t Target, current []softFlip, gradient *gnn.EdgeGradient, rate float64) ([]softFlip, error) {
+	n, budget := t.Graph.NumNodes(), t.Flips()
+	flips, listed := slices.Clone(current), make(map[graphs.Edge]struct{}, len(current)+t.Graph.NumEdges())
+	for _, f := range current {
+		listed[f.Pair] = struct{}{}
+	}
+	for _, edge := range t.Graph.Edges() {
+		if _, found := listed[edge]; !found {
+			flips, listed[edge] = append(flips, softFlip{Pair: edge, Sign: -1}), struct{}{}
+		}
+	}
+	if err := ascend(flips, gradient, rate); err != nil {
+		return nil, err
+	}
+
+	var mutex sync.Mutex
+	floor, known, limit := shift(flips, budget), len(flips), 2*len(flips)+1<<16
+	err := gradient.Scan(ctx, func(block gnn.Block) {
+		mutex.Lock()
+		threshold := floor
+		mutex.Unlock()
+		var found []softFlip
+		// The margin keeps rounding in the division from hiding a pair.
+		for pair, slope := range block.Above(0.999*threshold/float32(rate), n) {
+			if _, isListed := listed[pair]; !isListed {
+				found = append(found, softFlip{pair, 1, float32(rate) * slope})
+			}
+		}
+		mutex.Lock()
+		defer mutex.Unlock()
+		if flips = append(flips, found...); len(flips) > limit {
+			floor = shift(flips, budget)
+			flips = append(flips[:known], above(flips[known:], floor)...)
+			limit = max(limit, 2*len(flips))
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	// Blocks finish in any order, and the result must not depend on it.
+	slices.SortFunc(flips[known:], func(a, b softFlip) int { return graphs.CompareEdges(a.Pair, b.Pair) })
+	project(flips, budget)
+	return above(flips, 0), nil
+}

@@ -1,0 +1,140 @@
+package attacks
+
+import (
+	"cmp"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/gauntlet/gauntlet/gnn"
+	"github.com/gauntlet/gauntlet/graphs"
+)
+
+// A softFlip is a pair flipped to a degree s in [0, 1]: A′ = A + (1−2A)∘s.
+type softFlip struct {
+	Pair graphs.Edge
+	// Sign is 1−2A.
+	Sign, Weight float32
+}
+
+func newSoftFlip(g *graphs.Graph, pair graphs.Edge) softFlip {
+	return softFlip{Pair: pair, Sign: g.Adjacency().Flip(pair.V, pair.U).Value}
+}
+
+// changesOf returns what the flips add to the adjacency.
+func changesOf(flips []softFlip) (changes []graphs.Entry) {
+	for _, f := range flips {
+		if value := f.Sign * f.Weight; value != 0 {
+			changes = append(changes, graphs.Entry{Row: f.Pair.U, Col: f.Pair.V, Value: value}, graphs.Entry{Row: f.Pair.V, Col: f.Pair.U, Value: value})
+		}
+	}
+	return changes
+}
+
+// ascend adds rate·∂L/∂s to each weight.
+func ascend(flips []softFlip, gradient *gnn.EdgeGradient, rate float64) error {
+	pairs := make([]graphs.Edge, len(flips))
+	for i, f := range flips {
+		pairs[i] = f.Pair
+	}
+	slopes, err := gradient.At(pairs)
+	for i, slope := range slopes {
+		flips[i].Weight += float32(rate) * flips[i].Sign * slope
+	}
+	return err
+}
+
+// shift returns the least μ ≥ 0 for which Σ clamp(s − μ, 0, 1) is within the budget.
+func shift(flips []softFlip, budget int) float32 {
+	// Weights that the search has passed drop out, so it soon runs on a short list.
+	weights, top := make([]float32, 0, len(flips)), float32(0)
+	for _, f := range flips {
+		if f.Weight > 0 {
+			weights, top = append(weights, f.Weight), max(top, f.Weight)
+		}
+	}
+	fits := func(mu float32) bool {
+		var sum float64
+		for _, w := range weights {
+			if w > mu {
+				sum += float64(min(w-mu, 1))
+			}
+		}
+		return sum <= float64(budget)
+	}
+	if fits(0) {
+		return 0
+	}
+	for low, high := float32(0), top; ; {
+		switch middle := low + (high-low)/2; {
+		case middle <= low || middle >= high:
+			return high
+		case fits(middle):
+			high = middle
+		default:
+			low, weights = middle, slices.DeleteFunc(weights, func(w float32) bool { return w <= middle })
+		}
+	}
+}
+
+// project moves the weights to the nearest point of {s ∈ [0,1]ⁿ: Σs ≤ budget}.
+func project(flips []softFlip, budget int) {
+	mu := shift(flips, budget)
+	for i, f := range flips {
+		if flips[i].Weight = 0; f.Weight > mu {
+			flips[i].Weight = min(f.Weight-mu, 1)
+		}
+	}
+}
+
+// above returns the flips with a weight over the threshold.
+func above(flips []softFlip, threshold float32) (kept []softFlip) {
+	for _, f := range flips {
+		if f.Weight > threshold {
+			kept = append(kept, f)
+		}
+	}
+	return kept
+}
+
+// heaviest returns the pairs of up to count flips with the largest positive weights, largest first.
+func heaviest(flips []softFlip, count int) (pairs []graphs.Edge) {
+	if flips = above(flips, 0); len(flips) > 4*count && count > 0 {
+		// Any sample's count-th largest weight is a floor, which spares sorting the rest.
+		sample := make([]float32, max(count, len(flips)/16))
+		for i := range sample {
+			sample[i] = flips[i*len(flips)/len(sample)].Weight
+		}
+		slices.Sort(sample)
+		flips = slices.DeleteFunc(flips, func(f softFlip) bool { return f.Weight < sample[len(sample)-count] })
+	}
+	slices.SortFunc(flips, func(a, b softFlip) int {
+		return cmp.Or(cmp.Compare(b.Weight, a.Weight), graphs.CompareEdges(a.Pair, b.Pair))
+	})
+	for _, f := range flips[:min(count, len(flips))] {
+		pairs = append(pairs, f.Pair)
+	}
+	return pairs
+}
+
+// round returns, of the heaviest flips and of 20 draws with the weights as probabilities, the set
+// within the budget that has the highest loss.
+func round(t Target, probe *gnn.Probe, flips []softFlip, rng *rand.Rand) (best []graphs.Edge, err error) {
+	best, flips = heaviest(flips, t.Flips()), above(flips, 0)
+	highest, err := probe.Loss(t.Graph.Adjacency().Flipping(best))
+	for draw := 0; draw < 20 && err == nil; draw++ {
+		var sample []graphs.Edge
+		for _, f := range flips {
+			if rng.Float32() < f.Weight {
+				sample = append(sample, f.Pair)
+			}
+		}
+		if len(sample) > t.Flips() {
+			continue
+		}
+		var loss float64
+		if loss, err = probe.Loss(t.Graph.Adjacency().Flipping(sample)); loss > highest {
+			best, highest = sample, loss
+		}
+	}
+	return best, err
+}
