@@ -76,7 +76,9 @@ type Target struct {
 func (t Target) Flips() int { return t.Budget.Of(t.Graph.NumEdges()) }
 
 // FeatureFlips returns how many entries of the feature matrix it may change. A share is of all n·d.
-func (t Target) FeatureFlips() int { return t.Budget.Of(t.Graph.NumNodes() * t.Graph.Features().Cols()) }
+func (t Target) FeatureFlips() int {
+	return t.Budget.Of(t.Graph.NumNodes() * t.Graph.Features().Cols())
+}
 
 // FlipsAt returns how many changes a targeted attack may make for one node. A share is of its degree.
 func (t Target) FlipsAt(node int) int { return t.Budget.Of(t.Graph.Degree(node)) }

@@ -54,3 +54,13 @@ func TestPublishedGraphsHaveTheirKnownFlips(t *testing.T) {
 		kit.WantError(t, err, "Pro-GNN's split")
 	}
 }
+
+func TestPublishedNettackGraphsLoad(t *testing.T) {
+	for benchmark, want := range map[loaders.Benchmark][3]int{loaders.Cora: {393, 22, 83}, loaders.CiteSeer: {305, 10, 63}, loaders.PolBlogs: {2479, 215, 540}} {
+		data := kit.Benchmark(t, benchmark)
+		p := kit.Must(attacks.Run(t.Context(), attacks.Published{Nettack: true}, data, attacks.Setting{Budget: graphs.Count(5)[0]}))
+		if added, removed := p.Count(data.Graph); [3]int{added, removed, len(p.Targets)} != want {
+			t.Errorf("%s: added %d and removed %d for %d targets, want %v", benchmark, added, removed, len(p.Targets), want)
+		}
+	}
+}

@@ -69,4 +69,6 @@ func (f Fixed) Name() string { return f.Label }
 func (Fixed) Needs() Needs { return Needs{NoBudget: true} }
 
 // Perturb implements Attack.
-func (f Fixed) Perturb(context.Context, Target) (graphs.Perturbation, error) { return f.Perturbation, nil }
+func (f Fixed) Perturb(context.Context, Target) (graphs.Perturbation, error) {
+	return f.Perturbation, nil
+}

@@ -127,9 +127,8 @@ func (a FeaturePGD) Perturb(ctx context.Context, t Target) (p graphs.Perturbatio
 
 	x, change := tensors.FromFlatDataAndDimensions(t.Graph.Features().Dense(), n, width), make([]float32, n*width)
 	err = Iterate(ctx, t, a, a.Steps, &change, func(int) error {
-		input := upload(backend, change, n, width)
-		outputs := step.MustCall(x, input)
-		defer free(append(outputs, input))
+		outputs := call(step, []*tensors.Tensor{x}, upload(backend, change, n, width))
+		defer free(outputs)
 		return tensors.ConstFlatData(outputs[0], func(moved []float32) { copy(change, moved) })
 	})
 	if err != nil {

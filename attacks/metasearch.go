@@ -23,7 +23,7 @@ import (
 type pairGradient struct {
 	meta  *metaGradient
 	graph *graphs.Graph
-	// factors holds left, right and each Qₖᵀ, on the backend.
+	// factors holds left and right, on the backend.
 	factors []*tensors.Tensor
 	spread  []*graphs.Matrix
 	s, c    []float32
@@ -45,7 +45,7 @@ func newPairGradient(meta *metaGradient, g *graphs.Graph, scale []float32, facto
 		spread[1] = append(spread[1], graphs.Entry{Row: int32(node), Col: int32(k), Value: 1})
 	}
 	p.addLowRank()
-	for k, qt := range factors[2:] {
+	for k, qt := range meta.q {
 		e, _ := graphs.NewMatrix(n, len(train), spread[k]) // The entries are in range and finite.
 		p.spread = append(p.spread, e)
 		tensors.MustConstFlatData(qt, func(values []float32) { p.addSpread(e, gnn.Tensor{Rows: n, Cols: len(train), Values: values}) })
@@ -75,7 +75,9 @@ func (p *pairGradient) addOnEdges(i int, m func(j int32) float32) {
 func (p *pairGradient) addLowRank() {
 	rank := p.factors[0].Shape().Dim(1)
 	left, right := tensors.MustCopyFlatData[float32](p.factors[0]), tensors.MustCopyFlatData[float32](p.factors[1])
-	row := func(values []float32, i int) blas32.Vector { return blas32.Vector{N: rank, Inc: 1, Data: values[i*rank : (i+1)*rank]} }
+	row := func(values []float32, i int) blas32.Vector {
+		return blas32.Vector{N: rank, Inc: 1, Data: values[i*rank : (i+1)*rank]}
+	}
 	length := func(v blas32.Vector) float32 { return float32(math.Sqrt(float64(blas32.Dot(v, v)))) }
 	var longest float32
 	for j, s := range p.s {
@@ -128,18 +130,19 @@ func (p *pairGradient) eachColumn(nodes []int32, use func(u gnn.Tensor)) {
 		inputs = append(inputs, upload(backend, used, size), upload(backend, rows, size, columnsPerCall))
 		inputs = append(inputs, uploadEntries(backend, e.Entries(), 1)...)
 	}
-	outputs := p.meta.columns.MustCall(anys(slices.Concat(inputs, p.factors))...)
-	defer free(append(inputs, outputs...))
+	outputs := call(p.meta.columns, slices.Concat(p.factors, p.meta.q), inputs...)
+	defer free(outputs)
 	tensors.MustConstFlatData(outputs[0], func(values []float32) { use(gnn.Tensor{Rows: len(p.s), Cols: columnsPerCall, Values: values}) })
 }
 
-// buildColumns takes the nodes, five inputs for each E, then left, right and each Qᵀ.
+// buildColumns takes left, right, each Qᵀ, the nodes, and five inputs for each E.
 func buildColumns(in []*graph.Node) *graph.Node {
 	parts := (len(in) - 3) / 6
-	nodes, left, right := in[0], in[1+5*parts], in[2+5*parts]
+	left, right, nodes := in[0], in[1], in[2+parts]
 	u := graph.Add(outer(right, graph.Gather(left, nodes)), outer(left, graph.Gather(right, nodes)))
-	for k, qt := range in[3+5*parts:] {
-		used, rows, e := in[1+5*k], in[2+5*k], in[3+5*k:6+5*k]
+	for k, qt := range in[2 : 2+parts] {
+		part := in[3+parts+5*k:]
+		used, rows, e := part[0], part[1], part[2:5]
 		u = graph.Add(u, graph.MatMul(graph.GatherAxis(qt, used, 1), rows))
 		u = addEntries(u, e, graph.Transpose(graph.Gather(qt, nodes), 0, 1))
 	}

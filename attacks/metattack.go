@@ -62,7 +62,7 @@ func (a Metattack) bytes(t Target) float64 {
 	if a.Approximate {
 		return 4 * (24*n*float64(a.Steps*t.Classes) + 4*train*d)
 	}
-	return 4 * (9*n*train + 8*train*d)
+	return 4 * (4*n*train + 8*train*d)
 }
 
 // pseudoLabels come from a surrogate trained without the validation nodes.

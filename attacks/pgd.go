@@ -17,7 +17,8 @@ import (
 //
 //	s ← project(s + rate·∇L/√(t+1))
 //
-// By default it raises the cross-entropy: of the training nodes under poisoning, of the test nodes under evasion.
+// Under poisoning it raises the training nodes' cross-entropy by default. Under evasion it raises the test
+// nodes' probability margin, since cross-entropy spends the budget on nodes that are already wrong.
 type PGD struct {
 	Objective
 	Steps int     `option:"steps" default:"200" in:"[1,1000000]" help:"steps of ascent"`
@@ -48,11 +49,15 @@ func (a PGD) run(ctx context.Context, t Target, self Attack, learningRate float6
 	if t.Flips() == 0 {
 		return p, nil
 	}
-	// A filtering model keeps its verdict on every pair, and a small rate leaves many pairs with s > 0.
+	// A model that filters edges has its verdict on every pair kept.
 	if err := requireMemory(8*float64(graphs.Pairs(t.Graph.NumNodes())), useBlocks); err != nil {
 		return p, err
 	}
-	goal, err := a.goal(ctx, t, "ce", map[bool]string{true: "test", false: "train"}[t.Evasion])
+	loss, nodes := "ce", "train"
+	if t.Evasion {
+		loss, nodes = "probability-margin", "test"
+	}
+	goal, err := a.goal(ctx, t, loss, nodes)
 	if err != nil {
 		return p, err
 	}
@@ -64,6 +69,9 @@ func (a PGD) run(ctx context.Context, t Target, self Attack, learningRate float6
 
 	var state pgdState
 	err = Iterate(ctx, t, self, a.Steps, &state, func(i int) error {
+		if err := requireMemory(2000*float64(len(state.Flips)), "at this rate very many pairs keep a weight, so raise it"); err != nil {
+			return err
+		}
 		next, changes := pgdState{}, changesOf(state.Flips)
 		probe.Reseed(stepSeed(t, i))
 		if learningRate > 0 {

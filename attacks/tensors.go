@@ -2,6 +2,7 @@ package attacks
 
 import (
 	"math/bits"
+	"slices"
 
 	"github.com/gomlx/compute/dtypes"
 	"github.com/gomlx/compute/shapes"
@@ -43,18 +44,14 @@ func addEntries(y *graph.Node, m []*graph.Node, x *graph.Node) *graph.Node {
 	return graph.ScatterSum(y, m[0], graph.Mul(graph.Gather(x, m[1]), m[2]), false, false)
 }
 
-// call runs a computation, and frees its inputs.
-func call(exec *graph.Exec, inputs ...*tensors.Tensor) []*tensors.Tensor {
-	defer free(inputs)
-	return exec.MustCall(anys(inputs)...)
-}
-
-func anys(list []*tensors.Tensor) []any {
-	args := make([]any, len(list))
-	for i, t := range list {
-		args[i] = t
+// call runs a computation on inputs that are kept, followed by inputs that it frees.
+func call(exec *graph.Exec, kept []*tensors.Tensor, spent ...*tensors.Tensor) []*tensors.Tensor {
+	defer free(spent)
+	var args []any
+	for _, input := range slices.Concat(kept, spent) {
+		args = append(args, input)
 	}
-	return args
+	return exec.MustCall(args...)
 }
 
 func free(list []*tensors.Tensor) {

@@ -36,12 +36,20 @@ type comparison struct {
 
 var gcn = process("train", "--model", "gcn", "--seeds", "10")
 
+// attack includes training the surrogate and writing the file, which the peer's times leave out.
+func attack(name string, args ...string) timing {
+	return process("attack", append([]string{"--attack", name, "--out", "attacked.npz"}, args...)...)
+}
+
 var comparisons = []comparison{
 	{"training", "GCN, 10 seeds", gcn, peer("gcn-pyg", 10), 12},
 	{"training", "GCN, 10 seeds", gcn, peer("gcn-tuned", 10), 2},
 	{"training", "A user's GCN", library("user's GCN", usersGCN{}), library("built-in GCN", gnn.GCN{}), -1.3},
 	{"training", "NoisyGCN, one β", process("train", "--model", "gcn+noisy", "--seeds", "10"), gcn, -1.5},
 	{"training", "AARS", process("train", "--model", "aars", "--seeds", "10"), gcn, -4},
+	{"attacks", "Metattack, 253 flips", attack("metattack", "--budget", "253"), peer("metattack-flip", 253), 100},
+	{"attacks", "PGD, 200 steps", attack("pgd:true-labels", "--budget", "5%", "--evasion"), peer("pgd-step", 200), 20},
+	{"attacks", "PR-BCD, 125 steps", attack("prbcd:true-labels", "--budget", "5%", "--evasion"), peer("prbcd-pyg", 1), 4},
 }
 
 // usersGCN is a GCN as someone would type it in a cell, in the textbook's order and without the helpers.
@@ -53,12 +61,12 @@ func (usersGCN) Forward(p *gnn.Pass, x gnn.Value, a gnn.Operator) gnn.Value {
 	return a.Mul(p.Dropout(h, 0.5).MatMul(p.Weights("w2", 16, p.Classes(), 0.38))).Add(p.Weights("b2", 1, p.Classes(), 0.38))
 }
 
-var repeats = flag.Int("repeat", 5, "runs of each timing")
+var repeats = flag.Int("repeat", 3, "runs of each timing")
 
 func main() {
 	log.SetFlags(0)
 	datasets := flag.String("data", "cora", "benchmarks, joined by commas")
-	only := flag.String("only", "", "time only this group: training")
+	only := flag.String("only", "", "time only this group: training or attacks")
 	flag.Parse()
 
 	table := viz.Table{Header: []string{"Data", "Work", "Against", "Ours (s)", "Theirs (s)", "Ratio", "Goal", "Met"}, Labels: 3,

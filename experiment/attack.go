@@ -146,6 +146,8 @@ type memory struct {
 	key   store.Key
 }
 
-func (m memory) Load(name string, into any) bool   { return m.store.Get(m.key.With("state", name), into) }
-func (m memory) Save(name string, state any) error { return m.store.Put(m.key.With("state", name), state) }
-func (m memory) Forget(name string)                { m.store.Delete(m.key.With("state", name)) }
+func (m memory) Load(name string, into any) bool { return m.store.Get(m.key.With("state", name), into) }
+func (m memory) Save(name string, state any) error {
+	return m.store.Put(m.key.With("state", name), state)
+}
+func (m memory) Forget(name string) { m.store.Delete(m.key.With("state", name)) }

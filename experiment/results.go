@@ -45,13 +45,13 @@ type Run struct {
 	AttackSeed int    `json:"attack_seed"`
 	Seed       int    `json:"seed"`
 	// Tuned holds the options that the tuner chose, as in "beta=0.05".
-	Tuned      string      `json:"tuned,omitempty"`
-	Selected   int         `json:"selected_epoch"`
-	Validation gnn.Scores  `json:"validation"`
-	Test       gnn.Scores  `json:"test"`
+	Tuned      string     `json:"tuned,omitempty"`
+	Selected   int        `json:"selected_epoch"`
+	Validation gnn.Scores `json:"validation"`
+	Test       gnn.Scores `json:"test"`
 	// Targets is set if the attack had any. Test then scores only that many nodes.
-	Targets int `json:"targets,omitempty"`
-	History    []gnn.Epoch `json:"-"`
+	Targets int         `json:"targets,omitempty"`
+	History []gnn.Epoch `json:"-"`
 	// Trained is nil unless the grid has KeepWeights.
 	Trained *gnn.Trained `json:"-"`
 }

@@ -33,7 +33,8 @@ type Backend struct {
 
 // One training gains nothing from a second core, so each computation keeps to one and grids run several.
 // In creation order a tile is summed straight after it is gathered, while it is still in the cache.
-const goConfig = "intra_call_parallelism=1,ops_sequential,creation_order,no_probe"
+// The activation arena is off: some operations never return their buffers, and it lies outside the collector's reach.
+const goConfig = "intra_call_parallelism=1,ops_sequential,creation_order,activation_arena=false,no_probe"
 
 // Exclusive returns the backend for one goroutine's long use, until release is called. Goroutines that
 // share a Go engine pass its buffers between their cores' caches, which can halve their speed.

@@ -128,3 +128,34 @@ func TestTrainingAgreesAcrossBackends(t *testing.T) {
 		}
 	})
 }
+
+func TestScanningAgreesWithAskingForPairs(t *testing.T) {
+	eachSmoothModel(t, func(t *testing.T, b *gnn.Backend, data *graphs.Dataset, run *gnn.Trained) {
+		probe := kit.Must(b.NewProbe(run, data.Graph, data.Split.Train, gnn.CrossEntropy(data.Task().Train.Labels)))
+		defer probe.Close()
+		_, gradient, _ := probe.Gradient(nil)
+		got := make([]float32, graphs.Pairs(30))
+		kit.Must(0, gradient.Scan(t.Context(), func(block gnn.Block) {
+			for pair, value := range block.Above(-1e9, 30) {
+				got[pair.Index()] = value
+			}
+		}))
+		kit.Close(t, "gradient", got, kit.Must(gradient.At(kit.AllPairs(30))), 1e-5)
+	})
+}
+
+func TestDescendingIsTrainingOnTheChangedGraph(t *testing.T) {
+	data, model := kit.GoldenGraph(), gnn.GCN{Dropout: new(0.0), Decay: new(0.0), Epochs: 5}
+	start, flips := kit.Must(kit.Go().Train(t.Context(), model, data.Task(), 0))[0], kit.AllPairs(5)
+	changed := data.Task()
+	changed.Graph = kit.Must(data.Graph.Apply(graphs.Perturbation{Flips: flips}))
+	want := kit.Must(kit.Go().TrainFrom(t.Context(), model, changed, 0, start.Weights)).History
+	kit.EachBackend(t, func(t *testing.T, b *gnn.Backend) {
+		probe := kit.Must(b.NewLearningProbe(start, data.Graph, changed.Train.Nodes, gnn.CrossEntropy(changed.Train.Labels), 0.01))
+		defer probe.Close()
+		for _, epoch := range want {
+			kit.Close(t, "loss", []float64{kit.Must(probe.Loss(data.Graph.Adjacency().Flipping(flips)))}, []float64{epoch.Loss}, 1e-5)
+			kit.Must(0, probe.Descend(data.Graph.Adjacency().Flipping(flips)))
+		}
+	})
+}

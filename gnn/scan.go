@@ -5,7 +5,6 @@ import (
 	"iter"
 	"runtime"
 
-
 	"github.com/gomlx/compute/dtypes"
 	"github.com/gomlx/compute/shapes"
 	"github.com/gomlx/gomlx/core/graph"

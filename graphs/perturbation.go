@@ -26,7 +26,9 @@ type Origin struct {
 }
 
 // Origin returns the origin of a perturbation made for this data set with the seed.
-func (d *Dataset) Origin(seed int) Origin { return Origin{d.Graph.Hash()[:16], d.Split.Hash()[:16], seed} }
+func (d *Dataset) Origin(seed int) Origin {
+	return Origin{d.Graph.Hash()[:16], d.Split.Hash()[:16], seed}
+}
 
 // Perturbed returns the data set with its graph changed, and with any targets as its test nodes.
 // It refuses a perturbation made for another graph or split.

@@ -1,8 +1,8 @@
 package viz
 
 import (
-	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -27,27 +27,62 @@ var (
 
 // Scores returns a table with a column for each model, and the best mean of each row marked.
 func Scores(results *experiment.Results, metric Metric) Table {
-	attacked := slices.ContainsFunc(results.Rows, func(r experiment.Row) bool { return r.Attack != "" })
-	t := Table{Title: metric.Name + " (%)" + threatOf(results), Header: []string{"Data"}, Notes: notesOn(results)}
-	if attacked {
-		t.Header = append(t.Header, "Attack", "Budget")
+	if threatOf(results) == "" {
+		return pivot(results, metric, 1, modelField, dataField)
 	}
-	t.Labels = len(t.Header)
-	for _, rows := range groupBy(results.Rows, func(r experiment.Row) string { return r.Model }) {
-		t.Header = append(t.Header, rows[0].Model)
-	}
-	for _, rows := range groupBy(results.Rows, func(r experiment.Row) [3]any { return [3]any{r.Data, r.Attack, r.Budget} }) {
-		budget := rows[0].Budget.String()
-		if rows[0].NoBudget {
-			budget = "–"
+	return pivot(results, metric, 1, modelField, dataField, attackField, budgetField)
+}
+
+// ByAttack returns a table with a column for each attack, and the lowest mean of each row marked.
+func ByAttack(results *experiment.Results, metric Metric) Table {
+	return pivot(results, metric, -1, attackField, dataField, modelField, budgetField)
+}
+
+// A field is one of the things that tell rows of results apart.
+type field struct {
+	name string
+	of   func(experiment.Row) string
+}
+
+var (
+	dataField   = field{"Data", func(r experiment.Row) string { return r.Data }}
+	modelField  = field{"Model", func(r experiment.Row) string { return r.Model }}
+	attackField = field{"Attack", func(r experiment.Row) string { return r.Attack }}
+	budgetField = field{"Budget", func(r experiment.Row) string {
+		if r.NoBudget {
+			return "–"
 		}
-		cells := Cells(rows[0].Data, rows[0].Attack, budget)[:t.Labels]
-		best := metric.Of(slices.MaxFunc(rows, func(a, b experiment.Row) int { return cmp.Compare(metric.Of(a).Mean, metric.Of(b).Mean) }))
-		for _, model := range t.Header[t.Labels:] {
+		return r.Budget.String()
+	}}
+)
+
+// pivot spreads one field across the columns. It marks each row's highest mean, or with sign −1 its lowest.
+func pivot(results *experiment.Results, metric Metric, sign float64, across field, down ...field) Table {
+	t := Table{Title: metric.Name + " (%)" + threatOf(results), Labels: len(down), Notes: notesOn(results)}
+	for _, f := range down {
+		t.Header = append(t.Header, f.name)
+	}
+	for _, rows := range groupBy(results.Rows, across.of) {
+		t.Header = append(t.Header, across.of(rows[0]))
+	}
+	labels := func(r experiment.Row) (texts [3]string) {
+		for i, f := range down {
+			texts[i] = f.of(r)
+		}
+		return texts
+	}
+	for _, rows := range groupBy(results.Rows, labels) {
+		texts, scores := labels(rows[0]), map[string]experiment.Summary{}
+		cells, best, worst := Cells(texts[:len(down)]...), math.Inf(-1), math.Inf(1)
+		for _, row := range rows {
+			if score := metric.Of(row); row.NotApplicable == "" {
+				scores[across.of(row)], best, worst = score, max(best, sign*score.Mean), min(worst, sign*score.Mean)
+			}
+		}
+		for _, column := range t.Header[len(down):] {
 			cell := Cell{Text: "n/a"}
-			if i := slices.IndexFunc(rows, func(r experiment.Row) bool { return r.Model == model }); i >= 0 && rows[i].NotApplicable == "" {
-				score := metric.Of(rows[i])
-				cell = Cell{formatScore(score), len(rows) > 1 && percent(score.Mean) == percent(best.Mean)}
+			if score, found := scores[column]; found {
+				cell = Cell{formatScore(score), best != worst && percent(score.Mean) == percent(sign*best)}
 			}
 			cells = append(cells, cell)
 		}
@@ -95,7 +130,7 @@ func notesOn(results *experiment.Results) (notes []string) {
 			note("%s reads the true labels of the test nodes.", row.Attack)
 		}
 		if row.WhiteBox {
-			note("%s attacks each trained model itself.", row.Attack)
+			note("%s attacks each trained model itself%s.", row.Attack, map[bool]string{false: ", without the test labels"}[row.UsesTestLabels])
 		}
 		if len(row.Runs) > 0 && row.Runs[0].Targets > 0 {
 			note("%s is scored on its %d targets alone, attacked in sequence on one graph; a budget is for each.", row.Attack, row.Runs[0].Targets)

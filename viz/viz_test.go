@@ -35,11 +35,21 @@ func Example() {
 	//
 	// Data  Attack  Budget         gcn         mine
 	// toy   dice    0%      81.0 ± 1.4   90.0 ± 0.0*
-	// toy   dice    10%     65.0 ± 7.1*         n/a
+	// toy   dice    10%     65.0 ± 7.1          n/a
 	//
 	// Mean ± standard deviation over 2 runs, on the go backend.
 	// Split of toy: fixed.
 	// n/a: no features.
+}
+
+func TestByAttackMarksTheStrongest(t *testing.T) {
+	results := madeUp("mine")
+	results.Rows = results.Rows[:2]
+	results.Rows[1].Model, results.Rows[1].Attack = "gcn", "random"
+	table := viz.ByAttack(results, viz.Accuracy)
+	if got := fmt.Sprint(table.Header, table.Rows[0][3:]); got != "[Data Model Budget dice random] [{81.0 ± 1.4 true} {90.0 ± 0.0 false}]" {
+		t.Error(got)
+	}
 }
 
 func TestUsersTextStaysText(t *testing.T) {
@@ -77,4 +87,49 @@ func TestFiguresDrawEachModel(t *testing.T) {
 		}
 	}
 	kit.WantError(t, figure.Save(filepath.Join(t.TempDir(), "a.doc")), "a.doc", "format")
+}
+
+// path is 0–1–2–3 with the classes a, a, b, b. Node 0 trains. The attack adds (0, 3) and removes (2, 3).
+func path() (*graphs.Dataset, graphs.Perturbation) {
+	features := kit.Must(graphs.DenseMatrix(4, 2, []float32{1, 0, 1, 1, 0, 1, 0, 1}))
+	g := kit.Must(graphs.New(4, []graphs.Edge{{U: 0, V: 1}, {U: 1, V: 2}, {U: 2, V: 3}}, features))
+	data := &graphs.Dataset{Name: "path", Graph: g, Labels: []int{0, 0, 1, 1}, ClassNames: []string{"a", "b"}, NodeIDs: []string{"w", "x", "y", "z"}}
+	data.Split.Train = []int{0}
+	return data, graphs.Perturbation{Flips: []graphs.Edge{{U: 0, V: 3}, {U: 2, V: 3}}}
+}
+
+func ExampleChanges() {
+	viz.Show(viz.Changes(path()))
+	// Output:
+	// What changed in path
+	//
+	//                           Clean edges   Added   Removed
+	// Pairs                               3       1         1
+	// Within a class                    67%      0%      100%
+	// Between classes                   33%    100%        0%
+	// Touching a training node          33%    100%        0%
+	// Mean of the lower degree          1.3     1.0       1.0
+	// Mean feature similarity         0.667   0.000     1.000
+}
+
+func TestAttackFiguresNameWhatTheyShow(t *testing.T) {
+	data, p := path()
+	for i, c := range []struct {
+		figure viz.Figure
+		want   []string
+	}{
+		{viz.ChangesFigure(data, p), []string{"Added (1)", "Clean edges (3)", "Feature similarity"}},
+		{viz.ChangesFigure(data, graphs.Perturbation{}), []string{"Clean edges (3)"}},
+		{viz.Neighbourhood(data, p, 3), []string{"around node z", "Added", "Removed", "Class b", "Training node"}},
+	} {
+		file := filepath.Join(t.TempDir(), "figure.svg")
+		kit.Must(0, c.figure.Save(file))
+		for _, text := range c.want {
+			if !bytes.Contains(kit.Must(os.ReadFile(file)), []byte(text)) {
+				t.Errorf("figure %d lacks %q", i, text)
+			}
+		}
+	}
+	_, err := viz.Neighbourhood(data, p, 4).PNG()
+	kit.WantError(t, err, "node 4")
 }

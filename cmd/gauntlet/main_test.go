@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strconv"
 	"strings"
 	"testing"
@@ -123,6 +124,14 @@ func TestExitCodes(t *testing.T) {
 		{"train synthetic --seeds 0", "at least 1", 2},
 		{"train synthetic --model gcn --model gin --save x", "one model", 2},
 		{"train synthetic --attack published --budget 5%", "published only for", 1},
+		{"train synthetic --attack feature-noise --budget 5%", "takes no budget", 2},
+		{"train synthetic --attacked a.npz --attack dice", "attacked", 2},
+		{"attack synthetic --attack pgd:loss=hinge --budget 5 --out a.npz", "must be one of ce", 2},
+		{"attack synthetic --attack dice:surrogate=gcn --budget 5 --out a.npz", "takes no options", 2},
+		{"attack synthetic --attack dice --budget 5 --out a.txt", "must end in .npz", 2},
+		{"attack synthetic --attack dice --budget 5 --out nowhere/a.npz", "no folder", 2},
+		{"attack main.go --attack dice --budget 5 --out main.go", "would be lost", 2},
+		{"attack synthetic --attack feature-flip --budget 5 --out a.csv", "write an .npz", 1},
 		{"info main.go", "not a complete .npz", 1},
 		{"predict synthetic --checkpoint nowhere", "no readable checkpoint", 1},
 	} {
@@ -144,5 +153,21 @@ func TestListAndDoctor(t *testing.T) {
 	}
 	if ok, listed := status["data cora"]; ok || !listed || !status["backend go"] || !status["store"] {
 		t.Errorf("got %v", status)
+	}
+}
+
+func TestAnAttackedFileScoresAsTheAttackDoes(t *testing.T) {
+	t.Setenv("GAUNTLET_CACHE", t.TempDir())
+	train := []string{"train", small, "--model", "gcn:epochs=20", "--seeds", "2", "--split-seed", "3"}
+	for attack, name := range map[string]string{"metattack:steps=5+feature-flip": "a.npz", "fga:surrogate=gin:epochs=9+noisy": "a.csv"} {
+		path := filepath.Join(t.TempDir(), name)
+		counts := asJSON[struct{ Added, Removed int }](t, "attack", small, "--attack", attack, "--budget", "4", "--out", path, "--split-seed", "3", "--attack-seed", "1")
+		want := asJSON[trainOutput](t, append(train, "--attack", attack, "--budget", "4", "--attack-seed", "1", "--no-cache")...)
+		if got := asJSON[trainOutput](t, append(train, "--attacked", path)...); !reflect.DeepEqual(got, want) || counts.Added+counts.Removed < 4 {
+			t.Errorf("%s: %+v gave %+v, want %+v", attack, counts, got, want)
+		}
+		if _, log, code := gauntlet(t, "train", small, "--attacked", path); code != 1 || !strings.Contains(log, "another split") {
+			t.Errorf("exit %d: %s", code, log)
+		}
 	}
 }

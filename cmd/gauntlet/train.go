@@ -18,8 +18,8 @@ import (
 )
 
 type trainFlags struct {
-	grid             experiment.Grid
-	attacks, budgets []string
+	grid                 experiment.Grid
+	attacks, budgets     []string
 	attacked, save, plot string
 }
 

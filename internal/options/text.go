@@ -34,7 +34,10 @@ func describe(method any, all bool) string {
 		if field := reflect.Indirect(reflect.ValueOf(method)).FieldByIndex(option.index); !field.IsZero() {
 			text = format(field)
 		}
-		if text != "" && (all || text != option.Default) {
+		switch {
+		case text == "true" && option.Default == "false":
+			settings = append(settings, option.Name)
+		case text != "" && (all || text != option.Default):
 			settings = append(settings, option.Name+"="+text)
 		}
 	}

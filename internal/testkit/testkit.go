@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -24,6 +25,15 @@ import (
 func init() {
 	Must(0, flag.Set("rapid.seed", "1"))
 	Must(0, flag.Set("rapid.nofailfile", "true"))
+}
+
+// Checks lowers the number of cases for a slow property test, unless the command line has raised it.
+func Checks(t *testing.T, count int) {
+	checks := flag.Lookup("rapid.checks")
+	if checks.Value.String() == checks.DefValue {
+		Must(0, checks.Value.Set(strconv.Itoa(count)))
+		t.Cleanup(func() { Must(0, checks.Value.Set(checks.DefValue)) })
+	}
 }
 
 // Must returns the value. It is for calls whose failure is not what a test is about.
