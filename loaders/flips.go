@@ -3,6 +3,8 @@ package loaders
 import (
 	"errors"
 	"fmt"
+	"regexp"
+	"strconv"
 	"strings"
 
 	"github.com/gauntlet/gauntlet/graphs"
@@ -61,6 +63,17 @@ type flipList struct {
 	origin string
 }
 
+// asFloat matches a whole number as pandas and NumPy write it. It leaves out 1.000, which may mean a thousand.
+var asFloat = regexp.MustCompile(`^\d+(\.0|\.\d+[eE]\+\d+)$`)
+
+func (l *flipList) node(id string) (node int, known bool) {
+	if node, known = l.nodes[id]; !known && asFloat.MatchString(id) {
+		number, _ := strconv.ParseFloat(id, 64)
+		node, known = l.nodes[strconv.FormatFloat(number, 'f', -1, 64)]
+	}
+	return node, known
+}
+
 func (l *flipList) add(row delimited.Row) (err error) {
 	if origin := row.Fields["made_for"]; origin != "" && origin != l.origin {
 		if l.origin != "" {
@@ -74,7 +87,7 @@ func (l *flipList) add(row delimited.Row) (err error) {
 	var ends [2]int
 	for i, column := range []string{"source", "target"} {
 		var known bool
-		if ends[i], known = l.nodes[row.Fields[column]]; !known {
+		if ends[i], known = l.node(row.Fields[column]); !known {
 			return fmt.Errorf("%s has no node with the id %q; ids are those of its source file, as `predict` prints them", l.data.Title(), row.Fields[column])
 		}
 	}

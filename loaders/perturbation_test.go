@@ -59,6 +59,7 @@ func read(t *testing.T, name string, content []byte) (graphs.Perturbation, error
 func TestFlipsAreReadAsPeopleSaveThem(t *testing.T) {
 	for _, text := range []string{
 		"source,target\n7,007\n7,\"=x,y\"",
+		"source,target\n7.0,007\n7.00e+00,\"=x,y\"",
 		"\ufeffMy flips\r\n\r\nSource;Target;Action;\r\n007;7;Remove;\r\n;;;\r\n7 ; =x,y;ADD\r\n",
 		"note\ttarget\tsource\r\t007\t7\rwhy\t'=x,y\t7\r",
 	} {
