@@ -120,7 +120,9 @@ func ascendAll(ctx context.Context, t Target, current []softFlip, gradient *gnn.
 	}
 
 	var mutex sync.Mutex
-	floor, known, limit := shift(flips, budget), len(flips), 2*len(flips)+1<<16
+	const coarse = 0.05
+	floor, _ := shift(flips, budget, coarse)
+	known, limit := len(flips), 2*len(flips)
 	err := gradient.Scan(ctx, func(block gnn.Block) {
 		mutex.Lock()
 		threshold := floor
@@ -135,16 +137,17 @@ func ascendAll(ctx context.Context, t Target, current []softFlip, gradient *gnn.
 		mutex.Lock()
 		defer mutex.Unlock()
 		if flips = append(flips, found...); len(flips) > limit {
-			floor = shift(flips, budget)
+			floor, _ = shift(flips, budget, coarse)
 			flips = append(flips[:known], above(flips[known:], floor)...)
-			limit = max(limit, 2*len(flips))
+			limit = max(limit, len(flips)*3/2)
 		}
 	})
 	if err != nil {
 		return nil, err
 	}
-	// Blocks finish in any order, and the result must not depend on it.
-	slices.SortFunc(flips[known:], func(a, b softFlip) int { return graphs.CompareEdges(a.Pair, b.Pair) })
 	project(flips, budget)
-	return above(flips, 0), nil
+	// Blocks finish in any order, and the result must not depend on it.
+	joined := above(flips[known:], 0)
+	slices.SortFunc(joined, func(a, b softFlip) int { return cmp.Compare(a.Pair.Index(), b.Pair.Index()) })
+	return append(above(flips[:known], 0), joined...), nil
 }

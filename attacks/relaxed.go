@@ -43,31 +43,30 @@ func ascend(flips []softFlip, gradient *gnn.EdgeGradient, rate float64) error {
 	return err
 }
 
-// shift returns the least μ ≥ 0 for which Σ clamp(s − μ, 0, 1) is within the budget.
-func shift(flips []softFlip, budget int) float32 {
+// shift brackets, to a relative precision, the least μ ≥ 0 for which Σ clamp(s − μ, 0, 1) is within the budget.
+func shift(flips []softFlip, budget int, precision float32) (low, high float32) {
 	// Weights that the search has passed drop out, so it soon runs on a short list.
 	weights, top := make([]float32, 0, len(flips)), float32(0)
 	for _, f := range flips {
 		if f.Weight > 0 {
-			weights, top = append(weights, f.Weight), max(top, f.Weight)
+			weights, top = append(weights, min(f.Weight, 1e9)), max(top, min(f.Weight, 1e9))
 		}
 	}
 	fits := func(mu float32) bool {
-		var sum float64
+		const one = 1 << 32 // Whole numbers add up the same in any order.
+		var sum int64
 		for _, w := range weights {
-			if w > mu {
-				sum += float64(min(w-mu, 1))
-			}
+			sum += min(max(int64((w-mu)*one), 0), one)
 		}
-		return sum <= float64(budget)
+		return sum <= int64(budget)*one
 	}
 	if fits(0) {
-		return 0
+		return 0, 0
 	}
-	for low, high := float32(0), top; ; {
+	for high = top; ; {
 		switch middle := low + (high-low)/2; {
-		case middle <= low || middle >= high:
-			return high
+		case middle <= low || middle >= high || high-low <= precision*high:
+			return low, high
 		case fits(middle):
 			high = middle
 		default:
@@ -78,7 +77,7 @@ func shift(flips []softFlip, budget int) float32 {
 
 // project moves the weights to the nearest point of {s ∈ [0,1]ⁿ: Σs ≤ budget}.
 func project(flips []softFlip, budget int) {
-	mu := shift(flips, budget)
+	_, mu := shift(flips, budget, 1e-6)
 	for i, f := range flips {
 		if flips[i].Weight = 0; f.Weight > mu {
 			flips[i].Weight = min(f.Weight-mu, 1)

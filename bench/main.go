@@ -47,8 +47,12 @@ var comparisons = []comparison{
 	{"training", "A user's GCN", library("user's GCN", usersGCN{}), library("built-in GCN", gnn.GCN{}), -1.3},
 	{"training", "NoisyGCN, one β", process("train", "--model", "gcn+noisy", "--seeds", "10"), gcn, -1.5},
 	{"training", "AARS", process("train", "--model", "aars", "--seeds", "10"), gcn, -4},
+	{"defences", "Jaccard", process("train", "--model", "gcn+jaccard", "--seeds", "10"), gcn, -1.2},
+	{"defences", "Guard", process("train", "--model", "gcn+guard", "--seeds", "10"), gcn, -3},
+	{"defences", "RGCN", process("train", "--model", "rgcn", "--seeds", "10"), gcn, -3},
+	{"defences", "10,000 smoothing samples", process("certify", "--model", "gcn"), gcn, -5},
 	{"attacks", "Metattack, 253 flips", attack("metattack", "--budget", "253"), peer("metattack-flip", 253), 100},
-	{"attacks", "PGD, 200 steps", attack("pgd:true-labels", "--budget", "5%", "--evasion"), peer("pgd-step", 200), 20},
+	{"attacks", "PGD, 200 steps", attack("pgd:true-labels,loss=ce", "--budget", "5%", "--evasion"), peer("pgd-step", 200), 20},
 	{"attacks", "PR-BCD, 125 steps", attack("prbcd:true-labels", "--budget", "5%", "--evasion"), peer("prbcd-pyg", 1), 4},
 }
 
@@ -66,7 +70,7 @@ var repeats = flag.Int("repeat", 3, "runs of each timing")
 func main() {
 	log.SetFlags(0)
 	datasets := flag.String("data", "cora", "benchmarks, joined by commas")
-	only := flag.String("only", "", "time only this group: training or attacks")
+	only := flag.String("only", "", "time only this group: training, defences or attacks")
 	flag.Parse()
 
 	table := viz.Table{Header: []string{"Data", "Work", "Against", "Ours (s)", "Theirs (s)", "Ratio", "Goal", "Met"}, Labels: 3,

@@ -25,6 +25,8 @@ type storedFit struct {
 	Selected         int
 	Validation, Test gnn.Scores
 	History          []gnn.Epoch
+	// EdgesKept has one value or none, since gob drops a pointer to zero.
+	EdgesKept []float64
 }
 
 // tune trains every trial, and keeps for each seed the one that validates best.
@@ -91,7 +93,7 @@ func (r *runner) trainBatch(ctx context.Context, model gnn.Model, data *graphs.D
 		return err
 	}
 	for i, f := range batch {
-		f.Selected, f.History = runs[i].Selected, runs[i].History
+		f.Selected, f.History, f.EdgesKept = runs[i].Selected, runs[i].History, runs[i].EdgesKept
 		f.Validation = predictions[i].Score(data.Labelled(data.Split.Validation))
 		f.Test = predictions[i].Score(data.Labelled(data.Split.Test))
 		if r.wantsWeights() {
@@ -108,7 +110,11 @@ func (r *runner) save(batch []*fit) error {
 				return err
 			}
 		}
-		if err := r.store.Put(f.key, storedFit{f.Selected, f.Validation, f.Test, f.History}); err != nil {
+		s := storedFit{f.Selected, f.Validation, f.Test, f.History, nil}
+		if f.EdgesKept != nil {
+			s.EdgesKept = []float64{*f.EdgesKept}
+		}
+		if err := r.store.Put(f.key, s); err != nil {
 			return err
 		}
 	}
@@ -121,10 +127,13 @@ func (r *runner) load(f *fit, model gnn.Model, classes int) bool {
 		return false
 	}
 	f.Selected, f.Validation, f.Test, f.History = s.Selected, s.Validation, s.Test, s.History
+	if len(s.EdgesKept) > 0 {
+		f.EdgesKept = &s.EdgesKept[0]
+	}
 	if !r.wantsWeights() {
 		return true
 	}
-	f.trained = &gnn.Trained{Model: model, Classes: classes, Seed: f.Seed, History: s.History, Selected: s.Selected}
+	f.trained = &gnn.Trained{Model: model, Classes: classes, Seed: f.Seed, History: s.History, Selected: s.Selected, EdgesKept: f.EdgesKept}
 	return r.store.Get(f.key.With("weights"), &f.trained.Weights)
 }
 

@@ -1,6 +1,7 @@
 package experiment
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -37,6 +38,18 @@ var registry = []struct {
 	{Base, gnn.GCN{}, "graph convolutional network"},
 	{Base, gnn.GIN{}, "graph isomorphism network"},
 	{Base, gnn.MLP{}, "ignores the edges: the floor for any defence"},
+	{Base, robust.RGCN{}, "hidden states are Gaussians, and uncertain ones count less"},
+	{Base, robust.GCNK{}, "averages a GCN layer with one weighted by a feature kernel"},
+	{Base, robust.AirGNN{}, "smooths an MLP's logits, with an adaptive residual"},
+	{Base, robust.MidGCN{}, "a GCN with a mid-pass filter"},
+	{Base, robust.SoftMedian{}, "a soft median over each node's diffusion neighbours"},
+	{Base, robust.RUNG{}, "smooths an MLP's logits, and cuts edges whose ends disagree"},
+	{Defence, robust.Jaccard{}, "prunes edges between dissimilar nodes"},
+	{Defence, robust.SVD{}, "replaces the adjacency by a low-rank approximation"},
+	{Defence, robust.Guard{}, "GNNGuard: prunes and weights edges by each layer's similarities"},
+	{Defence, robust.Lipschitz{}, "penalises an estimate of the Lipschitz constant (RCNLip)"},
+	{Defence, robust.AdvTrain{Attack: attacks.Adversary{Attack: attacks.PRBCD{Nodes: "train", Steps: 20}}}, "also trains on the graph as an attack leaves it"},
+	{Defence, robust.Smoothed{}, "trains under the noise that certify uses"},
 	{Defence, robust.Noisy{}, "NoisyGNN: Gaussian noise on the first hidden state"},
 	{Defence, robust.AARS{}, "AARS: similarity pruning, top-K attention and a random second view"},
 	{Attack, attacks.Published{}, "Pro-GNN's Metattack graphs of the benchmarks, at 5 to 25%"},
@@ -74,6 +87,9 @@ func Methods() (methods []Method) {
 }
 
 func lookUp(name string, kinds ...Kind) (any, Kind, error) {
+	if strings.ReplaceAll(name, "-", "") == "l2mgcn" {
+		return nil, "", errors.New("L2M-GCN has no public description or code, so nothing here bears its name")
+	}
 	var known []string
 	for _, entry := range registry {
 		if !slices.Contains(kinds, entry.kind) {
@@ -124,6 +140,14 @@ func parseModel(text string) (gnn.Model, error) {
 		}
 		for _, setting := range settings {
 			switch {
+			case setting.Name == "attack" && name == "advtrain":
+				attack, err := ParseAttack(strings.ReplaceAll(setting.Value, ";", ","))
+				if err != nil {
+					return nil, err
+				}
+				if model, err = options.SetMethod(model, setting.Name, attacks.Adversary{Attack: attack}); err != nil {
+					return nil, err
+				}
 			case setting.Value == "tune":
 				tuned = append(tuned, setting.Name)
 			case strings.Contains(setting.Value, "|"):
@@ -181,7 +205,7 @@ func parseAttack(text string) (attacks.Attack, error) {
 		var surrogate gnn.Model
 		if setting.Name != "surrogate" {
 			attack, err = options.Set(attack, setting.Name, setting.Value)
-		} else if surrogate, err = ParseModel(setting.Value); err == nil {
+		} else if surrogate, err = ParseModel(strings.ReplaceAll(setting.Value, ";", ",")); err == nil {
 			attack, err = options.SetMethod(attack, setting.Name, surrogate)
 		}
 		if err != nil {

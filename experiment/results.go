@@ -49,6 +49,8 @@ type Run struct {
 	Selected   int        `json:"selected_epoch"`
 	Validation gnn.Scores `json:"validation"`
 	Test       gnn.Scores `json:"test"`
+	// EdgesKept is the share of the edges that a pruning defence left in training.
+	EdgesKept *float64 `json:"edges_kept,omitempty"`
 	// Targets is set if the attack had any. Test then scores only that many nodes.
 	Targets int         `json:"targets,omitempty"`
 	History []gnn.Epoch `json:"-"`

@@ -98,6 +98,9 @@ func (b *builder) random(stream string, rows, width int, draw func(rng *rand.Ran
 
 // param adds the input that holds a parameter's current values.
 func (b *builder) param(p *param) *graph.Node {
+	if b.frozen != nil {
+		return sparse.Constant(b.graph, p.from(b.frozen).Values, p.shape(1).Dimensions...)
+	}
 	return b.input(p.shape(b.replicas), func() any { return b.weights[p] })
 }
 

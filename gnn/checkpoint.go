@@ -49,7 +49,7 @@ func (c Checkpoint) Restore(model Model) (*Trained, error) {
 	if !options.Matches(model, c.Model) {
 		return nil, fmt.Errorf("the checkpoint holds %s, not %s", c.Model, options.DescribeFully(model))
 	}
-	return &Trained{model, c.Weights, len(c.ClassNames), c.Seed, c.History, c.Selected}, nil
+	return &Trained{Model: model, Weights: c.Weights, Classes: len(c.ClassNames), Seed: c.Seed, History: c.History, Selected: c.Selected}, nil
 }
 
 // Save writes the checkpoint into a folder, replacing an earlier one only once it is complete.

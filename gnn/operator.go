@@ -30,7 +30,9 @@ type Operator struct {
 	fromAdjacency bool
 	mask          *mask
 	// verbatim makes WithLoops and Normalised do nothing.
-	verbatim bool
+	verbatim   bool
+	loops      float64
+	normalised bool
 }
 
 // A mask is a chain of functions whose product multiplies each entry. Operators that share one share its address.
@@ -61,8 +63,24 @@ func (t *tape) operator(m *graphs.Matrix) Operator { return Operator{tape: t, fi
 // Operator returns a matrix of your own as an operator. It is a constant: attacks do not see through it.
 func (p *Pass) Operator(m *graphs.Matrix) Operator { return p.tape.operator(m) }
 
-// Matrix returns the entries that are known before the model runs, without scaling or reweighting.
-func (a Operator) Matrix() *graphs.Matrix { return a.fixed }
+// Matrix returns the entries that are known before the model runs.
+// As with Pass.Graph, what is computed from them is a constant.
+func (a Operator) Matrix() *graphs.Matrix {
+	a.requirePlain("Matrix")
+	a.tape.sawEdges = true
+	return a.fixed
+}
+
+// Replaced returns the operator with m for those entries. Changes are still added to it, so an attack
+// sees the replacement as frozen.
+func (a Operator) Replaced(m *graphs.Matrix) Operator {
+	a.requirePlain("Replaced")
+	a.fixed = a.tape.intern(m)
+	return a
+}
+
+// Recipe says what has been done to the operator: the weight of the loops added, and whether it was normalised.
+func (a Operator) Recipe() (loops float64, normalised bool) { return a.loops, a.normalised }
 
 // Verbatim returns an operator that ignores WithLoops and Normalised, for a defence whose weights
 // replace those that its base model would compute.
@@ -76,7 +94,10 @@ func (a Operator) WithLoops(weight float64) Operator {
 	if a.verbatim {
 		return a
 	}
-	a.requirePlain("WithLoops")
+	sparsePart := a
+	sparsePart.lowRank = [2]Value{}
+	sparsePart.requirePlain("WithLoops")
+	a.loops += weight
 	looped, err := a.fixed.Plus(graphs.Diagonal(a.fixed.Rows(), float32(weight)).Entries())
 	must(err)
 	a.fixed = a.tape.intern(looped)
@@ -101,11 +122,8 @@ func (a Operator) Normalised() Operator {
 	if a.verbatim {
 		return a
 	}
-	scale := a.Degrees().unary("rsqrt", func(degree *graph.Node) *graph.Node {
-		positive := graph.IsPositive(degree)
-		// The inner Where keeps the gradient finite too.
-		return graph.Where(positive, graph.Rsqrt(graph.Where(positive, degree, graph.OnesLike(degree))), graph.ZerosLike(degree))
-	})
+	scale := a.Degrees().InverseRoot()
+	a.normalised = true
 	return a.Scaled(scale, scale)
 }
 
@@ -203,6 +221,6 @@ func (a Operator) isConstant() bool { return a.isPlain() && a.changes == nil }
 
 func (a Operator) requirePlain(method string) {
 	if !a.isPlain() {
-		failf("%s must come before Normalised, Scaled, Reweighted, PlusLowRank, Transposed and Dropout", method)
+		failf("%w: %s must come before Normalised, Scaled, Reweighted, PlusLowRank, Transposed and Dropout, so try the defences in another order", ErrNotApplicable, method)
 	}
 }

@@ -23,6 +23,8 @@ type Model interface {
 type Pass struct {
 	*passState
 	hooks []func(h Value) Value
+	// propagate, if set, replaces the operator of each Conv.
+	propagate func(base Operator) func(Value) Value
 }
 
 // passState is shared by a pass and the copies that carry hooks.
@@ -32,6 +34,7 @@ type passState struct {
 	// streams counts the random streams handed out, which names them.
 	streams int
 	losses  []loss
+	layers  []Layer
 }
 
 // A loss is one summand of the training objective.
@@ -53,7 +56,26 @@ func (p *Pass) Training() bool { return p.training }
 func (p *Pass) Classes() int { return p.tape.classes }
 
 // Graph returns the graph that the model is shown. Under poisoning, that is the attacked one.
-func (p *Pass) Graph() *graphs.Graph { return p.tape.graph }
+// Prefer Nodes where that is enough: what is computed from the graph here is a constant to an attack,
+// and makes a certificate build the model anew for each sample.
+func (p *Pass) Graph() *graphs.Graph {
+	p.tape.sawEdges, p.tape.sawFeatures = true, true
+	return p.tape.graph
+}
+
+// Nodes returns the graph without its edges, for comparing nodes by their features.
+func (p *Pass) Nodes() *graphs.Graph {
+	p.tape.sawFeatures = true
+	return p.tape.graph.WithoutEdges()
+}
+
+// ReportKept records that a pruning defence left this operator's share of the graph's edges.
+func (p *Pass) ReportKept(a Operator) {
+	share := float64(a.fixed.NonZeros()) / float64(max(1, p.tape.graph.Adjacency().NonZeros()))
+	if p.tape.edgesKept == nil || share < *p.tape.edgesKept {
+		p.tape.edgesKept = &share
+	}
+}
 
 // TrainingNodes returns the nodes whose labels the model learns from. It is empty unless Training.
 func (p *Pass) TrainingNodes() []int {
@@ -85,30 +107,56 @@ func (p *Pass) Hidden(h Value) Value {
 
 // WithHook returns a pass whose Hidden applies the hook, for a defence to hand to its base model.
 func (p *Pass) WithHook(hook func(h Value) Value) *Pass {
-	return &Pass{p.passState, append(slices.Clip(p.hooks), hook)}
+	return &Pass{p.passState, append(slices.Clip(p.hooks), hook), p.propagate}
 }
+
+// WithPropagation returns a pass on which each Conv, in turn, multiplies by the function that propagate
+// returns, in place of its own operator.
+func (p *Pass) WithPropagation(propagate func(base Operator) func(Value) Value) *Pass {
+	if p.propagate != nil {
+		failf("%w: two defences both replace the propagation", ErrNotApplicable)
+	}
+	return &Pass{p.passState, p.hooks, propagate}
+}
+
+// A Layer is one call of Linear or Conv.
+type Layer struct{ Input, Weights Value }
+
+// Layers lists the pass's calls of Linear and Conv so far.
+func (p *Pass) Layers() []Layer { return p.layers }
 
 // Constant returns a matrix of your own as a Value.
 func (p *Pass) Constant(m *graphs.Matrix) Value { return p.tape.operator(m).asValue() }
 
+// Column returns a constant of one column.
+func (p *Pass) Column(rows int, value func(row int) float64) Value {
+	return p.tape.constant(termKey{}, rows, 1, func(row int, dst []float32) { dst[0] = float32(value(row)) })
+}
+
 // Linear returns x·W + b, with weights called name. A name used twice shares its weights.
 func (p *Pass) Linear(name string, x Value, width int, init Init) Value {
-	w, b := p.affine(name, x.Width(), width, init)
+	w, b := p.affine(name, x, width, init)
 	return x.MatMul(w).Add(b)
 }
 
 // Conv returns a·x·W + b, with weights called name, taking the products in the cheaper order.
 func (p *Pass) Conv(name string, a Operator, x Value, width int, init Init) Value {
-	w, b := p.affine(name, x.Width(), width, init)
-	if x.term.sparse != nil || float64(width) < float64(x.Width())*p.tape.share {
-		return a.Mul(x.MatMul(w)).Add(b)
+	w, b := p.affine(name, x, width, init)
+	multiply := a.Mul
+	if p.propagate != nil {
+		multiply = p.propagate(a)
 	}
-	return a.Mul(x).MatMul(w).Add(b)
+	if x.term.sparse != nil || float64(width) < float64(x.Width())*p.tape.share {
+		return multiply(x.MatMul(w)).Add(b)
+	}
+	return multiply(x).MatMul(w).Add(b)
 }
 
-func (p *Pass) affine(name string, in, out int, init Init) (w, b Value) {
-	weights, bias := init(in, out)
-	return p.Weights(name+".weight", in, out, weights), p.Weights(name+".bias", 1, out, bias)
+func (p *Pass) affine(name string, x Value, out int, init Init) (w, b Value) {
+	weights, bias := init(x.Width(), out)
+	w = p.Weights(name+".weight", x.Width(), out, weights)
+	p.layers = append(p.layers, Layer{x, w})
+	return w, p.Weights(name+".bias", 1, out, bias)
 }
 
 // Dropout zeroes each entry with the given probability while training, and scales up the rest.
@@ -134,6 +182,9 @@ func (p *Pass) Dropout(x Value, rate float64) Value {
 	}
 	if x.term.sparse != nil && x.term.sparse.changes == nil {
 		masked := *x.term.sparse
+		if masked.fixed.NonZeros() == 0 {
+			return x
+		}
 		masked.weights = masked.weightsTimes(p.Random(masked.fixed.NonZeros(), 1, mask))
 		return masked.asValue()
 	}

@@ -77,7 +77,9 @@ func (b *Backend) newProbe(run *Trained, g *graphs.Graph, nodes []int, loss Loss
 		}
 		return outputs
 	})
-	p.groups = groupUses(p.reverse)
+	if p.groups = groupUses(p.reverse); len(p.groups) == 0 && tape.sawEdges {
+		failf("%w: the model turns the edges into a constant, so it has no edge gradient; attack a surrogate", ErrNotApplicable)
+	}
 	p.load(run)
 	return p, nil
 }

@@ -166,13 +166,3 @@ func (a Operator) asValue() Value {
 		build: func(b *builder, rows []int32) *graph.Node { return b.rows(filled.term, rows) },
 	})}
 }
-
-// Transposed returns vᵀ. It needs all of v's rows.
-func (v Value) Transposed() Value {
-	whole := allRows(v.Rows())
-	return Value{v.term.tape.record(termKey{op: "transpose", a: v.term}, term{
-		size: v.Width(), width: v.Rows(), inputs: []*term{v.term}, whole: true,
-		reads: func([]int32) [][]int32 { return [][]int32{whole} },
-		build: func(b *builder, _ []int32) *graph.Node { return graph.Transpose(b.rows(v.term, whole), 0, 2) },
-	})}
-}

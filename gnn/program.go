@@ -15,6 +15,8 @@ type replica struct {
 	seed    int
 	streams map[string]*rand.Rand
 	changes map[*changeList][]graphs.Entry
+	// attack holds the latest changes that an adversary or a sampler made.
+	attack Changes
 }
 
 func (r *replica) stream(name string) *rand.Rand {
@@ -37,8 +39,10 @@ type program struct {
 
 	batch   []*replica
 	weights map[*param]*tensors.Tensor
-	lists   []*entryFeed
-	built   *builder
+	// frozen, if set, are constant weights that all replicas share, so that what depends only on them is computed once.
+	frozen Weights
+	lists  []*entryFeed
+	built  *builder
 }
 
 func newProgram(backend *Backend, t *tape, replicas int, requests []request, outputs func(b *builder) []*graph.Node) *program {
@@ -50,7 +54,7 @@ func (p *program) start(seeds []int, weightsOf func(replica int, of *param) Tens
 	p.batch, p.weights = nil, map[*param]*tensors.Tensor{}
 	for r := range p.replicas {
 		seed := seeds[min(r, len(seeds)-1)]
-		p.batch = append(p.batch, &replica{seed, map[string]*rand.Rand{}, map[*changeList][]graphs.Entry{}})
+		p.batch = append(p.batch, &replica{seed: seed, streams: map[string]*rand.Rand{}, changes: map[*changeList][]graphs.Entry{}})
 	}
 	for _, param := range p.tape.params {
 		values := make([]float32, param.shape(p.replicas).Size())

@@ -44,11 +44,3 @@ func (s *selection) retire(weights map[*param]*tensors.Tensor, epoch int, runs [
 		}
 	}
 }
-
-func (s *selection) weightsOf(epoch, r, replicas int) Weights {
-	weights := Weights{}
-	for p, tensor := range s.snapshots[epoch] {
-		tensors.MustConstFlatData(tensor, func(values []float32) { weights[p.name] = replicaOf(values, r, replicas, p.term.width) })
-	}
-	return weights
-}

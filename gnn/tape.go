@@ -26,6 +26,10 @@ type tape struct {
 	training Training
 	// uses are the products with the adjacency, from which edge gradients follow.
 	uses []*product
+	// sawEdges and sawFeatures say that Forward read those on the host, where changes do not reach.
+	sawEdges, sawFeatures bool
+	edgesKept             *float64
+	adversary             *adversary
 }
 
 // A term is one step of the description: a size×width matrix for each replica.

@@ -54,6 +54,8 @@ type Trained struct {
 	History []Epoch
 	// Selected is the epoch, from 1, whose weights were kept.
 	Selected int
+	// EdgesKept is the share of the edges that a pruning defence left in training, if there was one.
+	EdgesKept *float64
 }
 
 // Train fits the model once for each seed. A seed's result does not depend on the other seeds.

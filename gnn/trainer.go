@@ -109,12 +109,13 @@ func (t *trainer) fit(ctx context.Context, seeds []int, initial func(seed int, p
 	t.adam.reset(params, t.replicas)
 	runs := make([]*Trained, len(seeds))
 	for r, seed := range seeds {
-		runs[r] = &Trained{Model: t.model, Classes: t.task.Classes, Seed: seed}
+		runs[r] = &Trained{Model: t.model, Classes: t.task.Classes, Seed: seed, EdgesKept: t.tape.edgesKept}
 	}
 	kept := newSelection(t.settings.Select, t.validates(), len(seeds))
 
 	for epoch := 0; epoch <= t.settings.Epochs; epoch++ {
 		must(ctx.Err())
+		t.consultAdversary(ctx, epoch, len(seeds))
 		outputs := t.step()
 		updated, moments, measured := outputs[:len(params)], outputs[len(params):3*len(params)], outputs[3*len(params):]
 		t.adam.advance(moments)
@@ -141,7 +142,7 @@ func (t *trainer) fit(ctx context.Context, seeds []int, initial func(seed int, p
 		job.Advance(int64(min(epoch, 1) * len(seeds)))
 	}
 	for r, run := range runs {
-		run.Weights = kept.weightsOf(run.Selected, r, t.replicas)
+		run.Weights = replicaWeights(kept.snapshots[run.Selected], r, t.replicas)
 	}
 	return runs
 }

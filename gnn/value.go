@@ -52,6 +52,20 @@ func (v Value) ReLU() Value {
 	})
 }
 
+// InverseRoot returns 1/√v, and 0 where v is not positive.
+func (v Value) InverseRoot() Value {
+	return v.unary("rsqrt", func(x *graph.Node) *graph.Node {
+		positive := graph.IsPositive(x)
+		// The inner Where keeps the gradient finite too.
+		return graph.Where(positive, graph.Rsqrt(graph.Where(positive, x, graph.OnesLike(x))), graph.ZerosLike(x))
+	})
+}
+
+// Shift returns v + amount.
+func (v Value) Shift(amount float64) Value {
+	return v.unary(fmt.Sprint("shift ", amount), func(x *graph.Node) *graph.Node { return graph.AddScalar(x, amount) })
+}
+
 // Detached returns v, but lets no gradient through.
 func (v Value) Detached() Value { return v.unary("detach", graph.StopGradient) }
 

@@ -111,6 +111,11 @@ func (g *Graph) Features() *Matrix { return g.features }
 // FeatureKind says whether the features are binary, real or absent.
 func (g *Graph) FeatureKind() FeatureKind { return g.kind }
 
+// WithoutEdges returns the same nodes and features, and no edges.
+func (g *Graph) WithoutEdges() *Graph {
+	return &Graph{adjacency: Diagonal(g.NumNodes(), 0), features: g.features, kind: g.kind}
+}
+
 // Neighbours returns a node's neighbours in ascending order. The caller must not change them.
 func (g *Graph) Neighbours(node int) []int32 {
 	cols, _ := g.adjacency.Row(node)

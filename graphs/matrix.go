@@ -195,6 +195,9 @@ func (m *Matrix) Equal(other *Matrix) bool {
 		slices.Equal(m.cols, other.cols) && slices.Equal(m.values, other.values)
 }
 
+// Hash identifies the matrix by its content.
+func (m *Matrix) Hash() string { return digest([]int{m.width}, m.starts, m.cols, m.values) }
+
 // selectRows returns the matrix made of the given rows.
 func (m *Matrix) selectRows(rows []int) *Matrix {
 	out := &Matrix{width: m.width, starts: make([]int, 1, len(rows)+1)}

@@ -35,7 +35,11 @@ type AARS struct {
 func (m AARS) Forward(p *gnn.Pass, x gnn.Value, a gnn.Operator) gnn.Value {
 	m = gnn.WithDefaults(m)
 	f := Noisy{Base: m.Base, Beta: m.Beta}
-	logits := f.Forward(p, x, m.attend(p.Graph(), a))
+	attended := m.attend(p.Nodes(), a)
+	if !m.NoAttention {
+		p.ReportKept(attended)
+	}
+	logits := f.Forward(p, x, attended)
 	if p.Training() && !m.NoView && *m.Lambda > 0 {
 		view := m.newView(p.Graph(), a.Matrix(), p.TrainingNodes())
 		if p.Graph().FeatureKind() != graphs.NoFeatures {
@@ -59,12 +63,7 @@ func (m AARS) attend(g *graphs.Graph, a gnn.Operator) gnn.Operator {
 		return a
 	}
 	if *m.Threshold > 0 {
-		a = a.Weighted(func(i, j int) float64 {
-			if g.Similarity(i, j) < *m.Threshold {
-				return 0
-			}
-			return 1
-		})
+		a = prune(a, g.Similarity, *m.Threshold)
 	}
 	x := g.Features()
 	a = a.Top(m.K, x.Dot)

@@ -4,12 +4,3 @@
 //
 // Without a Base, a defence wraps the default GCN. docs/methods.md lists every departure from a paper.
 package robust
-
-import "github.com/gauntlet/gauntlet/gnn"
-
-func orGCN(base gnn.Model) gnn.Model {
-	if base == nil {
-		return gnn.GCN{}
-	}
-	return base
-}

@@ -1,12 +1,14 @@
 package robust_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"math"
 	"reflect"
 	"testing"
 
+	"github.com/gauntlet/gauntlet/experiment"
 	"github.com/gauntlet/gauntlet/gnn"
 	"github.com/gauntlet/gauntlet/graphs"
 	kit "github.com/gauntlet/gauntlet/internal/testkit"
@@ -108,4 +110,39 @@ func TestDefencesRefuseWhatTheyCannotDo(t *testing.T) {
 	if _, err = kit.Go().Train(t.Context(), robust.AARS{Scores: "d"}, kit.Small("none", 0).Task(), 0); !errors.Is(err, gnn.ErrNotApplicable) {
 		t.Errorf("got %v", err)
 	}
+}
+
+func TestSenselessCompositionsAreRefusedWithTheReason(t *testing.T) {
+	for _, c := range [][3]string{
+		{"jaccard", "none", "without features"}, {"gin+guard", "none", "without features"}, {"mlp+guard", "binary", "no Pass.Conv"},
+		{"guard+guard", "binary", "both replace"}, {"gcn+jaccard+svd", "binary", "another order"}, {"softmedian+svd", "binary", "another order"},
+		{"gcn+svd+aars:k=2", "binary", "symmetric"}, {"rgcn+lipschitz", "binary", "Pass.Conv or Pass.Linear"}, {"smoothed:on=features", "real", "binary"},
+		{"advtrain+jaccard:threshold=0.2", "binary", "last defence"}, {"advtrain:attack=dice", "binary", "test labels"},
+	} {
+		_, err := kit.Go().Train(t.Context(), kit.Must(experiment.ParseModel(c[0])), kit.Small(c[1], 0).Task(), 0)
+		if kit.WantError(t, err, c[2]); !errors.Is(err, gnn.ErrNotApplicable) {
+			t.Errorf("%s: %v", c[0], err)
+		}
+	}
+}
+
+// fixedAttack adds the same edges whenever it is asked, and notes the victims.
+type fixedAttack struct{ victims *[]gnn.Weights }
+
+func (a fixedAttack) Disturb(_ context.Context, _ *gnn.Backend, _ graphs.Task, victim *gnn.Trained, _ graphs.Budget, _ int) (graphs.Perturbation, error) {
+	*a.victims = append(*a.victims, victim.Weights)
+	return graphs.Perturbation{Flips: kit.AllPairs(30)}, nil
+}
+
+func TestAdversarialTrainingAttacksTheCurrentWeightsAndLearnsFromTheResult(t *testing.T) {
+	data, base := kit.Small("binary", 0), gnn.GCN{Dropout: new(0.0), Epochs: 7, Select: "last"}
+	var victims []gnn.Weights
+	history := train(t, robust.AdvTrain{Base: base, Attack: fixedAttack{&victims}, Every: 3, Lambda: 2}, "binary").History
+	if len(victims) != 2 {
+		t.Fatalf("it attacked %d times", len(victims))
+	}
+	attacked := data.Task()
+	attacked.Graph = kit.Must(data.Graph.Apply(graphs.Perturbation{Flips: kit.AllPairs(30)}))
+	lossOn := func(task graphs.Task) float64 { return kit.Must(kit.Go().TrainFrom(t.Context(), base, task, 0, victims[1])).History[0].Loss }
+	kit.Close(t, "loss", []float64{history[6].Loss}, []float64{lossOn(data.Task()) + 2*lossOn(attacked)}, 1e-5)
 }

@@ -1,6 +1,7 @@
 package viz
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -22,6 +23,14 @@ var (
 	Accuracy           = Metric{"Test accuracy", func(r experiment.Row) experiment.Summary { return r.Accuracy }}
 	F1                 = Metric{"Test macro F1", func(r experiment.Row) experiment.Summary { return r.F1 }}
 	AUC                = Metric{"Test AUC", func(r experiment.Row) experiment.Summary { return r.AUC }}
+	// EdgesKept is the share of the edges that a pruning defence left in training. Other models keep all.
+	EdgesKept = Metric{"Edges kept", func(r experiment.Row) experiment.Summary {
+		shares := make([]float64, len(r.Runs))
+		for i, run := range r.Runs {
+			shares[i] = *cmp.Or(run.EdgesKept, new(1.0))
+		}
+		return experiment.Summarise(shares)
+	}}
 	ValidationAccuracy = Metric{"Validation accuracy", func(r experiment.Row) experiment.Summary { return r.ValidationAccuracy }}
 )
 
@@ -128,6 +137,16 @@ func notesOn(results *experiment.Results) (notes []string) {
 		note("Split of %s: %s.", row.Data, row.Split)
 		if row.UsesTestLabels {
 			note("%s reads the true labels of the test nodes.", row.Attack)
+		}
+		if len(row.Runs) > 0 && row.Runs[0].EdgesKept != nil {
+			var shares []float64
+			for _, same := range results.Rows {
+				if same.Model == row.Model && same.Data == row.Data && len(same.Runs) > 0 {
+					shares = append(shares, EdgesKept.Of(same).Mean)
+				}
+			}
+			extremes := slices.Compact([]string{percent(slices.Min(shares)), percent(slices.Max(shares))})
+			note("%s keeps %s%% of the edges of %s.", row.Model, strings.Join(extremes, " to "), row.Data)
 		}
 		if row.WhiteBox {
 			note("%s attacks each trained model itself%s.", row.Attack, map[bool]string{false: ", without the test labels"}[row.UsesTestLabels])

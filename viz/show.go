@@ -60,6 +60,8 @@ func show(value any) {
 	case nil:
 	case *experiment.Results:
 		show(Scores(value, Accuracy))
+	case *experiment.Certificates:
+		show(Radii(value))
 	case *graphs.Dataset:
 		show(Describe(value))
 	case Table:

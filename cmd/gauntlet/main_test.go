@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -132,6 +133,10 @@ func TestExitCodes(t *testing.T) {
 		{"attack synthetic --attack dice --budget 5 --out nowhere/a.npz", "no folder", 2},
 		{"attack main.go --attack dice --budget 5 --out main.go", "would be lost", 2},
 		{"attack synthetic --attack feature-flip --budget 5 --out a.csv", "write an .npz", 1},
+		{"train synthetic --model l2m-gcn", "no public description", 2},
+		{"certify synthetic --add 0.7", "less than 1", 2},
+		{"certify synthetic --samples 0", "samples must be in", 2},
+		{"train synthetic:kind=none --model jaccard", "without features", 1},
 		{"info main.go", "not a complete .npz", 1},
 		{"predict synthetic --checkpoint nowhere", "no readable checkpoint", 1},
 	} {
@@ -169,5 +174,24 @@ func TestAnAttackedFileScoresAsTheAttackDoes(t *testing.T) {
 		if _, log, code := gauntlet(t, "train", small, "--attacked", path); code != 1 || !strings.Contains(log, "another split") {
 			t.Errorf("exit %d: %s", code, log)
 		}
+	}
+}
+
+func TestCertify(t *testing.T) {
+	t.Setenv("GAUNTLET_CACHE", t.TempDir())
+	curves, heatMap := filepath.Join(t.TempDir(), "curves.png"), filepath.Join(t.TempDir(), "map.svg")
+	got := asJSON[struct {
+		Delete  float64
+		Results []struct {
+			Radii [][]float64 `json:"certified_accuracy"`
+		}
+	}](t, "certify", small, "--model", "gcn", "--model", "mlp", "--samples", "300", "--delete", "0.5", "--plot", curves, "--heat-map", heatMap)
+	// An MLP gets every vote, which bounds its chance at 0.05^(1/300) = 0.99006. That certifies d deletions while 2^d·0.00994 < ½.
+	gcn, mlp := got.Results[0].Radii[0], got.Results[1].Radii[0]
+	if got.Delete != 0.5 || !slices.Equal(mlp, append(slices.Repeat(mlp[:1], 6), 0)) || gcn[0] < 0.6 || gcn[3] >= gcn[0] {
+		t.Errorf("got %+v", got)
+	}
+	if kit.Must(os.Stat(curves)).Size() == 0 || kit.Must(os.Stat(heatMap)).Size() == 0 {
+		t.Error("a plot is empty")
 	}
 }

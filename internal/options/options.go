@@ -5,6 +5,7 @@
 //
 // A field left at its zero value takes the default; a pointer field is for options where zero is a
 // real choice. "in" is an interval, or words joined by "|". "tune" lists the values worth trying.
+// An embedded struct's defaults are replaced by a tag such as defaults:"epochs=300,rate=0.05".
 // A field named Base holds a wrapped method, whose options count as the wrapper's too.
 package options
 
@@ -40,6 +41,11 @@ func Of(method any) []Option {
 			continue
 		}
 		option := Option{Name: name, Default: field.Tag.Get("default"), Allowed: field.Tag.Get("in"), Help: field.Tag.Get("help"), index: field.Index}
+		for setting := range strings.SplitSeq(value.Type().Field(field.Index[0]).Tag.Get("defaults"), ",") {
+			if override, found := strings.CutPrefix(setting, name+"="); found {
+				option.Default = override
+			}
+		}
 		if tune := field.Tag.Get("tune"); tune != "" {
 			option.Tune = strings.Split(tune, "|")
 		}
@@ -177,6 +183,12 @@ func edit[T any](method T, change func(reflect.Value) error) (T, error) {
 }
 
 func (o Option) assign(field reflect.Value, text string) error {
+	if field.Kind() == reflect.Interface { // SetMethod sets these. Text can only confirm one.
+		if field.IsNil() || format(field) != text {
+			return fmt.Errorf("option %s cannot be set to %q from text", o.Name, text)
+		}
+		return nil
+	}
 	zeroMeansDefault := field.Kind() != reflect.Pointer
 	if !zeroMeansDefault {
 		field.Set(reflect.New(field.Type().Elem()))
@@ -232,7 +244,7 @@ func within(number float64, interval string) bool {
 
 func format(field reflect.Value) string {
 	if field.Kind() == reflect.Interface {
-		return Describe(field.Interface())
+		return strings.ReplaceAll(Describe(field.Interface()), ",", ";") // A comma would end the option.
 	}
 	if field = reflect.Indirect(field); field.CanFloat() {
 		return strconv.FormatFloat(field.Float(), 'f', -1, field.Type().Bits())

@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"iter"
+	"math"
 	"math/rand/v2"
 )
 
@@ -50,6 +51,23 @@ func Shuffled(rng *rand.Rand, n int64) iter.Seq[int64] {
 			}
 			moved[j] = at(i)
 			delete(moved, i)
+		}
+	}
+}
+
+// Each yields, in order, each integer of [0, n) with the given chance. It skips by geometric gaps, so its
+// time is that of the result.
+func Each(rng *rand.Rand, n int64, chance float64) iter.Seq[int64] {
+	return func(yield func(int64) bool) {
+		meanGap := -1 / math.Log1p(-chance)
+		for k := int64(0); chance > 0; k++ {
+			gap := rng.ExpFloat64() * meanGap
+			if gap >= float64(n-k) {
+				return
+			}
+			if k += int64(gap); !yield(k) {
+				return
+			}
 		}
 	}
 }

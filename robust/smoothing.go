@@ -1,0 +1,100 @@
+package robust
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/gauntlet/gauntlet/internal/options"
+
+	"math/rand/v2"
+
+	"github.com/gauntlet/gauntlet/gnn"
+	"github.com/gauntlet/gauntlet/graphs"
+	"github.com/gauntlet/gauntlet/internal/random"
+)
+
+// Noise is the noise of sparse randomised smoothing (Bojchevski, Gasteiger and Günnemann, ICML 2020).
+// Each pair of nodes, or each bit of the features, changes independently.
+type Noise struct {
+	On     string   `option:"on" default:"edges" in:"edges|features" help:"what the noise changes; features must be binary"`
+	Add    *float64 `option:"add" in:"[0,1)" help:"p₊, the chance that a zero becomes one (default: 0.001 for edges, 0.01 for features)"`
+	Delete *float64 `option:"delete" in:"[0,1)" help:"p₋, the chance that a one becomes zero (default: 0.4 for edges, 0.6 for features)"`
+}
+
+// Chances returns p₊ and p₋, or an error if they are out of range.
+func (n Noise) Chances() (add, remove float64, err error) {
+	if n, err = options.Resolve(n); err != nil {
+		return 0, 0, err
+	}
+	usual := map[string][2]float64{"edges": {0.001, 0.4}, "features": {0.01, 0.6}}[n.On]
+	if add, remove = *cmp.Or(n.Add, &usual[0]), *cmp.Or(n.Delete, &usual[1]); add+remove >= 1 || add+remove == 0 {
+		err = fmt.Errorf("the chances to add and to delete must sum to more than 0 and less than 1, not %v", add+remove)
+	}
+	return add, remove, err
+}
+
+// sampling returns the draws of this noise for a graph.
+func (n Noise) sampling(g *graphs.Graph) (s gnn.Sampling, err error) {
+	add, remove, err := n.Chances()
+	if err != nil {
+		return s, err
+	}
+	if n.On != "features" {
+		edges := g.Edges()
+		s.Edges = func(rng *rand.Rand) []graphs.Entry {
+			changes := make([]graphs.Entry, 0, 2*int(1.1*(remove*float64(len(edges))+add*float64(graphs.Pairs(g.NumNodes())))))
+			both := func(e graphs.Edge, value float32) {
+				changes = append(changes, graphs.Entry{Row: e.U, Col: e.V, Value: value}, graphs.Entry{Row: e.V, Col: e.U, Value: value})
+			}
+			for k := range random.Each(rng, int64(len(edges)), remove) {
+				both(edges[k], -1)
+			}
+			for k := range random.Each(rng, graphs.Pairs(g.NumNodes()), add) {
+				if pair := graphs.NthPair(k); g.Adjacency().At(int(pair.V), int(pair.U)) == 0 {
+					both(pair, 1)
+				}
+			}
+			return changes
+		}
+		return s, nil
+	}
+	if g.FeatureKind() != graphs.BinaryFeatures {
+		return s, fmt.Errorf("%w: noise on features needs them to be binary", gnn.ErrNotApplicable)
+	}
+	x, cols := g.Features(), int64(g.Features().Cols())
+	ones := x.Entries()
+	s.Features = func(rng *rand.Rand) (changes []graphs.Entry) {
+		for k := range random.Each(rng, int64(len(ones)), remove) {
+			changes = append(changes, graphs.Entry{Row: ones[k].Row, Col: ones[k].Col, Value: -1})
+		}
+		for k := range random.Each(rng, int64(x.Rows())*cols, add) {
+			if flip := x.Flip(int32(k/cols), int32(k%cols)); flip.Value > 0 {
+				changes = append(changes, flip)
+			}
+		}
+		return changes
+	}
+	return s, nil
+}
+
+// Smoothed trains its base on a fresh sample of the noise at each epoch, which makes for larger
+// certificates. Validation and prediction use the graph itself. In a composition, it comes last.
+type Smoothed struct {
+	Base gnn.Model
+	Noise
+}
+
+// Forward implements gnn.Model.
+func (m Smoothed) Forward(p *gnn.Pass, x gnn.Value, a gnn.Operator) gnn.Value {
+	if p.Training() {
+		if !a.Matrix().Equal(p.Graph().Adjacency()) {
+			refuse("the noise applies to the graph itself, so smoothed must be the last defence")
+		}
+		if s := must(m.sampling(p.Graph())); s.Edges != nil {
+			a = p.Perturb(a, s.Edges)
+		} else {
+			x = p.PerturbFeatures(x, s.Features)
+		}
+	}
+	return orGCN(m.Base).Forward(p, x, a)
+}
