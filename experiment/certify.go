@@ -46,7 +46,8 @@ type Certificates struct {
 func underNoise(model gnn.Model, noise robust.Noise) gnn.Model {
 	switch inner := model.(type) {
 	case Tuned:
-		return Tuned{underNoise(inner.Model, noise), inner.Options}
+		inner.Model = underNoise(inner.Model, noise)
+		return inner
 	case robust.Smoothed, nil:
 		return model
 	}

@@ -160,7 +160,7 @@ func parseModel(text string) (gnn.Model, error) {
 		}
 	}
 	if tuned != nil {
-		model = Tuned{model, tuned}
+		model = Tuned{Model: model, Options: tuned}
 	}
 	_, err := trialsOf(model)
 	return model, err

@@ -3,10 +3,12 @@ package experiment
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/gauntlet/gauntlet/gnn"
 	"github.com/gauntlet/gauntlet/internal/options"
+	"github.com/gauntlet/gauntlet/internal/random"
 )
 
 // Tuned is a model with options that a Grid chooses on the validation nodes. It trains every
@@ -19,13 +21,20 @@ type Tuned struct {
 	// Options each name an option, which tries the values that the model declares, or list values of
 	// their own, as in "beta=0.05|0.1|0.2".
 	Options []string
+	// Trials, if set, tries only that many combinations, drawn at random, so that a comparison can give
+	// every method the same number. Without Options, it draws from all that the model declares.
+	Trials int
 }
 
 const maxTrials = 10_000
 
 // Name labels the model in results.
 func (t Tuned) Name() string {
-	return fmt.Sprintf("%s (tuned %s)", options.Describe(t.Model), strings.Join(t.Options, ", "))
+	what := slices.Clone(t.Options)
+	if t.Trials > 0 {
+		what = append(what, fmt.Sprint("in ", t.Trials, " trials"))
+	}
+	return fmt.Sprintf("%s (tuned %s)", options.Describe(t.Model), strings.Join(what, ", "))
 }
 
 // Forward implements gnn.Model, so that Tuned can be listed among models, but only a Grid can run it.
@@ -44,39 +53,63 @@ func trialsOf(model gnn.Model) ([]trial, error) {
 	if !isTuned {
 		return []trial{{model: model}}, options.Check(model)
 	}
-	if tuned.Model == nil || len(tuned.Options) == 0 {
-		return nil, errors.New("experiment.Tuned needs a Model and Options")
+	if tuned.Model == nil || len(tuned.Options) == 0 && tuned.Trials <= 0 {
+		return nil, errors.New("experiment.Tuned needs a Model, and Options or Trials")
 	}
-	trials := []trial{{model: tuned.Model}}
-	for _, text := range tuned.Options {
+	axes, err := tuned.axes()
+	if err != nil {
+		return nil, err
+	}
+	combinations := int64(1)
+	for _, axis := range axes {
+		combinations = min(combinations*int64(len(axis.Tune)), 1<<40)
+	}
+	count := combinations
+	if tuned.Trials > 0 {
+		count = min(count, int64(tuned.Trials))
+	}
+	if count > maxTrials {
+		return nil, fmt.Errorf("tuning %s takes over the limit of %d combinations", tuned.Name(), maxTrials)
+	}
+	var trials []trial
+	for _, k := range slices.Sorted(slices.Values(random.Distinct(random.Stream(0, "trials"), combinations, int(count)))) {
+		model, settings := tuned.Model, make([]string, len(axes))
+		for i, axis := range slices.Backward(axes) {
+			value := axis.Tune[k%int64(len(axis.Tune))]
+			if model, err = options.Set(model, axis.Name, value); err != nil {
+				return nil, err
+			}
+			settings[i], k = axis.Name+"="+value, k/int64(len(axis.Tune))
+		}
+		trials = append(trials, trial{model, strings.Join(settings, ",")})
+	}
+	return trials, options.Check(tuned.Model)
+}
+
+// axes returns the options to tune, each with its values.
+func (t Tuned) axes() (axes []Option, err error) {
+	for part := any(t.Model); part != nil && len(t.Options) == 0; part = options.Base(part) {
+		for _, option := range options.Of(part) {
+			if option.Tune != nil && !slices.ContainsFunc(axes, func(outer Option) bool { return outer.Name == option.Name }) {
+				axes = append(axes, option)
+			}
+		}
+	}
+	for _, text := range t.Options {
 		name, list, listed := strings.Cut(text, "=")
-		option, err := options.Find(tuned.Model, name)
+		option, err := options.Find(t.Model, name)
 		if err != nil {
 			return nil, err
 		}
-		values := option.Tune
 		if listed {
-			values = strings.Split(list, "|")
+			option.Tune = strings.Split(list, "|")
 		}
-		if len(values) == 0 {
+		if option.Tune == nil {
 			return nil, fmt.Errorf("option %s declares no values to tune: list some, as in %s=a|b", name, name)
 		}
-		if len(trials)*len(values) > maxTrials {
-			return nil, fmt.Errorf("tuning %s takes over the limit of %d combinations", tuned.Name(), maxTrials)
-		}
-		var longer []trial
-		for _, earlier := range trials {
-			for _, value := range values {
-				model, err := options.Set(earlier.model, name, value)
-				if err != nil {
-					return nil, err
-				}
-				longer = append(longer, trial{model, strings.TrimPrefix(earlier.setting+","+name+"="+value, ",")})
-			}
-		}
-		trials = longer
+		axes = append(axes, option)
 	}
-	return trials, options.Check(tuned.Model)
+	return axes, nil
 }
 
 // bestOf returns the first of the highest accuracies. It is only ever given validation scores.

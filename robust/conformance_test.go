@@ -30,7 +30,7 @@ var models = []gnn.Model{
 	robust.Jaccard{Base: robust.Noisy{Base: gcn}}, robust.Jaccard{Base: robust.AARS{Base: gin}},
 	robust.SVD{Base: gcn, Rank: 10}, robust.SVD{Base: gin, Rank: 10, Binarise: 0.2},
 	robust.Noisy{Base: robust.Guard{Base: gin}}, robust.Guard{Base: gnn.GCN{Layers: 3, Epochs: 40}, Diagonal: "cleared", Memory: true},
-	robust.RGCN{Epochs: 40}, robust.GCNK{Hidden: 16, Epochs: 40}, robust.AirGNN{K: 3, Hidden: 16, Dropout: new(0.3), Rate: 0.05, Epochs: 40},
+	robust.RGCN{Hidden: 16, Epochs: 40}, robust.GCNK{Hidden: 16, Epochs: 40}, robust.AirGNN{K: 3, Hidden: 16, Dropout: new(0.3), Rate: 0.05, Epochs: 40},
 	robust.MidGCN{Hidden: 16, Rate: 0.05, Epochs: 40}, robust.RUNG{Steps: 3, Hidden: 16, Epochs: 40}, robust.SoftMedian{K: 8, Hidden: 8, Epochs: 40},
 	robust.Lipschitz{Base: gin}, robust.Lipschitz{Base: gcn, Penalty: "gradient"},
 	robust.AdvTrain{Base: gcn, Attack: attacks.Adversary{Attack: attacks.GRBCD{Steps: 2}}},

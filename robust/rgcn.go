@@ -13,7 +13,7 @@ import (
 //
 // Training samples the logits from N(M′, V′), and penalises the first layer's distance from N(0, 1).
 type RGCN struct {
-	Hidden       int      `option:"hidden" default:"16" in:"[1,65536]" tune:"16|32|64" help:"width of the means, and of the variances"`
+	Hidden       int      `option:"hidden" default:"64" in:"[1,65536]" tune:"16|32|64" help:"width of the means, and of the variances"`
 	Dropout      *float64 `option:"dropout" default:"0.6" in:"[0,1)" tune:"0.4|0.6" help:"share of each layer's inputs dropped in training"`
 	Penalty      *float64 `option:"penalty" default:"0.0005" in:"[0,inf)" help:"weight of the first layer's KL divergence and squared weights"`
 	Sample       string   `option:"sample" default:"training" in:"training|always|never" help:"when the logits are sampled; DeepRobust always does"`
