@@ -106,7 +106,7 @@ func TestTheoremsByHand(t *testing.T) {
 	kit.Close(t, "GIN", []float64{diagnose(robust.Theorem{Flips: 1}, asGIN).Bound}, []float64{72 * 72 / 0.5}, 1e-6)
 	for run, gain := range map[*gnn.Trained]float64{asGCN: 4, asGIN: 8} {
 		d = diagnose(robust.Theorem{Sigma: 0.1}, run)
-		kit.Close(t, "features", []float64{d.Bound}, []float64{math.Pow(gain*d.Epsilon, 2) / 0.5}, 1e-6)
+		kit.Close(t, "features", []float64{d.Bound}, []float64{gain * d.Epsilon * gain * d.Epsilon / 0.5}, 1e-6)
 	}
 	_, err := robust.Theorem{Beta: 1, Flips: 1, Samples: 2}.Diagnose(t.Context(), kit.Go(), &gnn.Trained{Model: gnn.MLP{}}, g)
 	kit.WantError(t, err, "GCN or GIN")

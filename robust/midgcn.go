@@ -4,7 +4,7 @@ import (
 	"github.com/gauntlet/gauntlet/gnn"
 )
 
-// MidGCN, as in huangJC0429/Mid-GCN, replaces a GCN's low-pass filter by a mid-pass one. With S = D^-½·A·D^-½,
+// MidGCN (after huangJC0429/Mid-GCN) replaces a GCN's low-pass filter by a mid-pass one. With S = D^-½·A·D^-½,
 // without loops, M = (αI − S)(I + S), and X̄ the features with rows that sum to one,
 //
 //	logits = M·drop(ReLU(M·drop(X̄)·W₁))·W₂ + b₂.

@@ -143,6 +143,8 @@ func TestAdversarialTrainingAttacksTheCurrentWeightsAndLearnsFromTheResult(t *te
 	}
 	attacked := data.Task()
 	attacked.Graph = kit.Must(data.Graph.Apply(graphs.Perturbation{Flips: kit.AllPairs(30)}))
-	lossOn := func(task graphs.Task) float64 { return kit.Must(kit.Go().TrainFrom(t.Context(), base, task, 0, victims[1])).History[0].Loss }
+	lossOn := func(task graphs.Task) float64 {
+		return kit.Must(kit.Go().TrainFrom(t.Context(), base, task, 0, victims[1])).History[0].Loss
+	}
 	kit.Close(t, "loss", []float64{history[6].Loss}, []float64{lossOn(data.Task()) + 2*lossOn(attacked)}, 1e-5)
 }

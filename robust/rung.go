@@ -6,7 +6,7 @@ import (
 	"github.com/gauntlet/gauntlet/gnn"
 )
 
-// RUNG, as in chris-hzc/RUNG, smooths an MLP's logits F⁰ over weights that fall to zero for edges whose
+// RUNG (after chris-hzc/RUNG) smooths an MLP's logits F⁰ over weights that fall to zero for edges whose
 // ends disagree. With yᵢⱼ = ‖Fᵢ/√dᵢ − Fⱼ/√dⱼ‖, zᵢⱼ = √(yᵢⱼ + 0.01) and λ = 1/λ̂ − 1, each step is
 //
 //	wᵢⱼ = max(0, 1/(2zᵢⱼ) − 1/(2γ)),  Fᵢ ← (Σⱼ wᵢⱼÂᵢⱼFⱼ + λF⁰ᵢ) / (Σⱼ wᵢⱼAᵢⱼ/dᵢ + λ).

@@ -20,9 +20,9 @@ type Metric struct {
 
 // The scores that every result has.
 var (
-	Accuracy           = Metric{"Test accuracy", func(r experiment.Row) experiment.Summary { return r.Accuracy }}
-	F1                 = Metric{"Test macro F1", func(r experiment.Row) experiment.Summary { return r.F1 }}
-	AUC                = Metric{"Test AUC", func(r experiment.Row) experiment.Summary { return r.AUC }}
+	Accuracy = Metric{"Test accuracy", func(r experiment.Row) experiment.Summary { return r.Accuracy }}
+	F1       = Metric{"Test macro F1", func(r experiment.Row) experiment.Summary { return r.F1 }}
+	AUC      = Metric{"Test AUC", func(r experiment.Row) experiment.Summary { return r.AUC }}
 	// EdgesKept is the share of the edges that a pruning defence left in training. Other models keep all.
 	EdgesKept = Metric{"Edges kept", func(r experiment.Row) experiment.Summary {
 		shares := make([]float64, len(r.Runs))
