@@ -1,7 +1,6 @@
 package viz
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -20,17 +19,9 @@ type Metric struct {
 
 // The scores that every result has.
 var (
-	Accuracy = Metric{"Test accuracy", func(r experiment.Row) experiment.Summary { return r.Accuracy }}
-	F1       = Metric{"Test macro F1", func(r experiment.Row) experiment.Summary { return r.F1 }}
-	AUC      = Metric{"Test AUC", func(r experiment.Row) experiment.Summary { return r.AUC }}
-	// EdgesKept is the share of the edges that a pruning defence left in training. Other models keep all.
-	EdgesKept = Metric{"Edges kept", func(r experiment.Row) experiment.Summary {
-		shares := make([]float64, len(r.Runs))
-		for i, run := range r.Runs {
-			shares[i] = *cmp.Or(run.EdgesKept, new(1.0))
-		}
-		return experiment.Summarise(shares)
-	}}
+	Accuracy           = Metric{"Test accuracy", func(r experiment.Row) experiment.Summary { return r.Accuracy }}
+	F1                 = Metric{"Test macro F1", func(r experiment.Row) experiment.Summary { return r.F1 }}
+	AUC                = Metric{"Test AUC", func(r experiment.Row) experiment.Summary { return r.AUC }}
 	ValidationAccuracy = Metric{"Validation accuracy", func(r experiment.Row) experiment.Summary { return r.ValidationAccuracy }}
 )
 
@@ -138,13 +129,7 @@ func notesOn(results *experiment.Results) (notes []string) {
 		if row.UsesTestLabels {
 			note("%s reads the true labels of the test nodes.", row.Attack)
 		}
-		if len(row.Runs) > 0 && row.Runs[0].EdgesKept != nil {
-			var shares []float64
-			for _, same := range results.Rows {
-				if same.Model == row.Model && same.Data == row.Data && len(same.Runs) > 0 {
-					shares = append(shares, EdgesKept.Of(same).Mean)
-				}
-			}
+		if shares := edgesKept(results, row); len(shares) > 0 {
 			extremes := slices.Compact([]string{percent(slices.Min(shares)), percent(slices.Max(shares))})
 			note("%s keeps %s%% of the edges of %s.", row.Model, strings.Join(extremes, " to "), row.Data)
 		}
@@ -199,4 +184,16 @@ func Describe(data *graphs.Dataset) Table {
 		t.Notes = []string{"Loading " + strings.Join(data.Notes, "; ") + "."}
 	}
 	return t
+}
+
+// edgesKept lists the shares of the edges that a row's model kept, in all its runs on that data.
+func edgesKept(results *experiment.Results, of experiment.Row) (shares []float64) {
+	for _, row := range results.Rows {
+		for _, run := range row.Runs {
+			if row.Model == of.Model && row.Data == of.Data && run.EdgesKept != nil {
+				shares = append(shares, *run.EdgesKept)
+			}
+		}
+	}
+	return shares
 }

@@ -42,6 +42,15 @@ func Example() {
 	// n/a: no features.
 }
 
+func TestOnlyPruningModelsNoteTheirEdges(t *testing.T) {
+	results := madeUp("mine")
+	results.Rows[0].Runs[0].EdgesKept, results.Rows[2].Runs[1].EdgesKept = new(0.9), new(0.75)
+	text := viz.Scores(results, viz.Accuracy).String()
+	if !strings.Contains(text, "gcn keeps 75.0 to 90.0% of the edges of toy.") || strings.Contains(text, "mine keeps") {
+		t.Error(text)
+	}
+}
+
 func TestByAttackMarksTheStrongest(t *testing.T) {
 	results := madeUp("mine")
 	results.Rows = results.Rows[:2]
