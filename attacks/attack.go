@@ -75,6 +75,11 @@ type Target struct {
 // Flips returns how many pairs the attack may flip.
 func (t Target) Flips() int { return t.Budget.Of(t.Graph.NumEdges()) }
 
+// possibleFlips is Flips, or the number of pairs if that is less.
+func (t Target) possibleFlips() int {
+	return int(min(int64(t.Flips()), graphs.Pairs(t.Graph.NumNodes())))
+}
+
 // FeatureFlips returns how many entries of the feature matrix it may change. A share is of all n·d.
 func (t Target) FeatureFlips() int {
 	return t.Budget.Of(t.Graph.NumNodes() * t.Graph.Features().Cols())

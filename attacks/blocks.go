@@ -113,7 +113,7 @@ func (a GRBCD) Perturb(ctx context.Context, t Target) (p graphs.Perturbation, er
 
 // prepareBlocks returns the block's size and a probe, or no probe if there is an error or nothing to do.
 func prepareBlocks(ctx context.Context, t Target, o Objective, loss string, block int) (size int, probe *gnn.Probe, err error) {
-	budget := int(min(int64(t.Flips()), graphs.Pairs(t.Graph.NumNodes())))
+	budget := t.possibleFlips()
 	if size = cmp.Or(block, max(250_000, 4*budget)); size <= budget {
 		return 0, nil, fmt.Errorf("its block of %d pairs must be larger than the budget of %d", size, budget)
 	}

@@ -83,7 +83,7 @@ func Iterate[S any](ctx context.Context, t Target, attack Attack, steps int, sta
 // If the attack declares itself Nested, one run serves every smaller budget.
 func Greedy(ctx context.Context, t Target, attack Attack, next func(earlier []graphs.Edge) (flip graphs.Edge, found bool, err error)) ([]graphs.Edge, error) {
 	var flips []graphs.Edge
-	budget := int(min(int64(t.Flips()), graphs.Pairs(t.Graph.NumNodes())))
+	budget := t.possibleFlips()
 	err := Iterate(ctx, t, attack, budget, &flips, func(i int) error {
 		if len(flips) < i {
 			return nil

@@ -12,6 +12,7 @@ import (
 
 	"github.com/gauntlet/gauntlet/gnn"
 	"github.com/gauntlet/gauntlet/graphs"
+	"github.com/gauntlet/gauntlet/internal/sparse"
 )
 
 // A pairGradient holds M = ∂L/∂Â as left·rightᵀ + Σₖ Eₖ·Qₖ. There Q₀ = P and Q₁ = PÂ, and the sparse
@@ -186,7 +187,7 @@ func (m *metaGradient) bestFlip(earlier []graphs.Edge, w1, w2 gnn.Tensor) (best 
 			break
 		}
 		p.eachColumn(nodes, func(u gnn.Tensor) {
-			s, c := pick(p.s, nodes), pick(p.c, nodes)
+			s, c := sparse.Pick(p.s, nodes), sparse.Pick(p.c, nodes)
 			for j, sj := range p.s {
 				for place, value := range u.Row(j)[:len(s)] {
 					if score := sj*s[place]*value - (p.c[j] + c[place]); score >= highest {

@@ -55,9 +55,13 @@ func (a Nettack) Perturb(ctx context.Context, t Target) (p graphs.Perturbation, 
 	}
 	w := weightProduct(surrogate.Weights["w1"], surrogate.Weights["w2"])
 	return inSequence(ctx, t, a, targets, func(current *graphs.Graph, node, budget int) (*graphs.Graph, error) {
-		attackers := a.attackers(newLinearTarget(current, w, node, t.Labels[node]))
+		var attackers []int32
 		for ; budget > 0 && ctx.Err() == nil; budget-- {
-			change, margin := a.bestChange(t.Graph, newLinearTarget(current, w, node, t.Labels[node]), attackers, words)
+			target := newLinearTarget(current, w, node, t.Labels[node])
+			if attackers == nil {
+				attackers = a.attackers(target)
+			}
+			change, margin := a.bestChange(t.Graph, target, attackers, words)
 			if math.IsInf(margin, 1) {
 				break
 			}

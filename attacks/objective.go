@@ -84,7 +84,7 @@ func (o Objective) goal(ctx context.Context, t Target, loss, nodes string) (g go
 			return g, err
 		}
 	}
-	g.loss = lossNamed(cmp.Or(o.Loss, loss), pick(labels, g.nodes))
+	g.loss = lossNamed(cmp.Or(o.Loss, loss), sparse.Pick(labels, g.nodes))
 	return g, nil
 }
 
@@ -122,12 +122,4 @@ func oneHot(g *graph.Graph, labels []int, classes int) *graph.Node {
 		values[i*classes+label] = 1
 	}
 	return sparse.Constant(g, values, len(labels), classes)
-}
-
-func pick[T any, I int | int32](values []T, indices []I) []T {
-	picked := make([]T, len(indices))
-	for i, index := range indices {
-		picked[i] = values[index]
-	}
-	return picked
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/gauntlet/gauntlet/gnn"
 	"github.com/gauntlet/gauntlet/graphs"
 	"github.com/gauntlet/gauntlet/internal/random"
+	"github.com/gauntlet/gauntlet/internal/sparse"
 )
 
 // Targeting chooses the nodes of a targeted attack. They are attacked in sequence on one graph, each
@@ -63,7 +64,7 @@ func byMargin(ctx context.Context, t Target) ([]int, error) {
 	}
 	slices.SortStableFunc(right, func(a, b int) int { return cmp.Compare(margins[b], margins[a]) })
 	middle := right[10 : len(right)-10]
-	return slices.Concat(right[:10], right[len(right)-10:], pick(middle, random.Stream(t.Seed, "targets").Perm(len(middle))[:20])), nil
+	return slices.Concat(right[:10], right[len(right)-10:], sparse.Pick(middle, random.Stream(t.Seed, "targets").Perm(len(middle))[:20])), nil
 }
 
 // marginOf returns z_y − max_{c≠y} z_c.

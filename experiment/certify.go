@@ -28,7 +28,7 @@ type Certification struct {
 	NoCache bool
 }
 
-// Certified is one model's certificate, with the test nodes to score it on.
+// Certified is one model's certificate.
 type Certified struct {
 	Model string
 	robust.Certificate

@@ -141,18 +141,21 @@ func (g Grid) cells(ctx context.Context) (cells []*cell, err error) {
 		titles[i] = datasets[i].Title()
 	}
 	titles = distinct(titles)
+	labels, trials := g.modelLabels(), make([][]trial, len(g.Models))
+	for m, model := range g.Models {
+		if trials[m], err = trialsOf(model); err != nil {
+			return nil, err
+		}
+	}
 	for i, data := range datasets {
 		splits, split := g.splitsOf(data)
 		if len(splits[0].Split.Test) == 0 {
 			return nil, fmt.Errorf("%s has no test nodes to score", titles[i])
 		}
 		for _, threat := range g.threats() {
-			for m, label := range g.modelLabels() {
+			for m, label := range labels {
 				c := threat
-				c.splits, c.row.Data, c.row.Split, c.row.Model = splits, titles[i], split, label
-				if c.trials, err = trialsOf(g.Models[m]); err != nil {
-					return nil, err
-				}
+				c.splits, c.trials, c.row.Data, c.row.Split, c.row.Model = splits, trials[m], titles[i], split, label
 				cells = append(cells, &c)
 			}
 		}

@@ -10,12 +10,6 @@ import (
 	"github.com/gauntlet/gauntlet/graphs"
 )
 
-// NewLearningProbe is NewProbe for a game in which the model fights back through Descend.
-// It trains a copy of the weights. At rate 0 it is NewProbe.
-func (b *Backend) NewLearningProbe(run *Trained, g *graphs.Graph, nodes []int, loss Loss, rate float64) (*Probe, error) {
-	return b.newProbe(run, g, nodes, loss, rate)
-}
-
 func (p *Probe) prepareDescent(backend *Backend, logits Value, rows []int32, rate float64, loss func(b *builder) *graph.Node) {
 	tape := logits.term.tape
 	p.adam = adam{rate: rate}

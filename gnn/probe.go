@@ -39,10 +39,12 @@ type Probe struct {
 
 // NewProbe prepares to evaluate the loss on the logits of the nodes. Close it when done.
 func (b *Backend) NewProbe(run *Trained, g *graphs.Graph, nodes []int, loss Loss) (*Probe, error) {
-	return b.newProbe(run, g, nodes, loss, 0)
+	return b.NewLearningProbe(run, g, nodes, loss, 0)
 }
 
-func (b *Backend) newProbe(run *Trained, g *graphs.Graph, nodes []int, loss Loss, learningRate float64) (p *Probe, err error) {
+// NewLearningProbe is NewProbe for a game in which the model fights back through Descend.
+// It trains a copy of the weights. At rate 0 it is NewProbe.
+func (b *Backend) NewLearningProbe(run *Trained, g *graphs.Graph, nodes []int, loss Loss, learningRate float64) (p *Probe, err error) {
 	defer catch(&err)
 	if len(nodes) == 0 {
 		return nil, errors.New("a loss needs at least one node")

@@ -76,14 +76,14 @@ func (c Certificate) Abstains(node int) bool { return c.Lower[node] <= 0.5 }
 
 // Holds reports whether no change of up to so many additions and deletions can alter the node's class.
 func (c Certificate) Holds(node, additions, deletions int) bool {
-	return c.regions(additions, deletions).worstCase(c.Lower[node]) > 0.5
+	return c.regions(additions, deletions).certify(c.Lower[node])
 }
 
 // Accuracy returns the share of the nodes that are both right and certified at the radius.
 func (c Certificate) Accuracy(truth graphs.Labelled, additions, deletions int) float64 {
 	r, count := c.regions(additions, deletions), 0.0
 	for i, node := range truth.Nodes {
-		if c.Classes[node] == truth.Labels[i] && r.worstCase(c.Lower[node]) > 0.5 {
+		if c.Classes[node] == truth.Labels[i] && r.certify(c.Lower[node]) {
 			count++
 		}
 	}
@@ -110,6 +110,9 @@ func binomialSum(m int, p float64, n int, q float64) []float64 {
 	}
 	return masses
 }
+
+// certify reports whether a class with chance p on the clean graph keeps its majority under attack.
+func (r regions) certify(p float64) bool { return r.worstCase(p) > 0.5 }
 
 // worstCase returns ρ, the least chance of a vote under attack for a class with chance p on the clean
 // graph. The worst classifier spends p on the regions that the attacked graph visits least.

@@ -16,15 +16,16 @@ import (
 // column for each number of deletions.
 func Radii(c *experiment.Certificates) Table {
 	t := Table{Title: "Certified test accuracy (%) of " + c.Data + ", by changes to its " + c.Certifier.On, Header: []string{"Model", "Additions \\ deletions"}, Labels: 2}
-	deletions := 0
-	for _, model := range c.Models {
-		deletions = max(deletions, len(c.Radii(model)[0]))
+	additions, deletions := make([]int, len(c.Models)), 0
+	for m, model := range c.Models {
+		radii := c.Radii(model)
+		additions[m], deletions = len(radii), max(deletions, len(radii[0]))
 	}
 	for d := range deletions {
 		t.Header = append(t.Header, strconv.Itoa(d))
 	}
-	for _, model := range c.Models {
-		for a := range c.Radii(model) {
+	for m, model := range c.Models {
+		for a := range additions[m] {
 			row := Cells(model.Model, strconv.Itoa(a))
 			for d := range deletions {
 				row = append(row, Cell{Text: percent(model.Accuracy(c.Test, a, d))})

@@ -37,7 +37,7 @@ func (a *app) certifyCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return errors.Join(a.printCertificates(certificates), save(viz.RadiusCurves(certificates), curves), save(viz.RadiusMap(certificates), heatMap))
+			return errors.Join(a.printCertificates(certificates), save(viz.RadiusCurves, certificates, curves), save(viz.RadiusMap, certificates, heatMap))
 		})
 	flags := cmd.Flags()
 	flags.StringArrayVar(&c.Labels, "model", []string{"gcn"}, "a base and its defences; may be repeated")
@@ -51,11 +51,11 @@ func (a *app) certifyCommand() *cobra.Command {
 	return cmd
 }
 
-func save(figure viz.Figure, path string) error {
+func save(draw func(*experiment.Certificates) viz.Figure, c *experiment.Certificates, path string) error {
 	if path == "" {
 		return nil
 	}
-	return figure.Save(path)
+	return draw(c).Save(path)
 }
 
 func (a *app) printCertificates(c *experiment.Certificates) error {

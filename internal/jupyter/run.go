@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -102,7 +101,7 @@ func joined(value any) (text string) {
 func Locate(dir, name string) (string, error) {
 	file := strings.TrimSuffix(name, ".ipynb") + ".ipynb"
 	for _, path := range []string{filepath.Join(dir, file), file} {
-		if _, err := os.Stat(path); err == nil {
+		if exists(path) {
 			return filepath.Abs(path)
 		}
 	}

@@ -43,7 +43,7 @@ func (p *Pattern) LimitGradient(live func(row int32) bool) {
 			kept = append(kept, int32(e))
 		}
 	}
-	p.transposed = &Pattern{rows: p.cols, cols: p.rows, row: pick(p.col, kept), col: pick(p.row, kept), value: pick(p.value, kept)}
+	p.transposed = &Pattern{rows: p.cols, cols: p.rows, row: Pick(p.col, kept), col: Pick(p.row, kept), value: Pick(p.value, kept)}
 }
 
 // transpose keeps the order of the entries, so that one weight vector serves both.
@@ -143,7 +143,8 @@ func (l *layout) slots(tile []int32) []int32 {
 	return slots
 }
 
-func pick[T any](values []T, indices []int32) []T {
+// Pick returns the values at the indices, or nil if there are no values.
+func Pick[T any, I int | int32](values []T, indices []I) []T {
 	if values == nil {
 		return nil
 	}

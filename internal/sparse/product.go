@@ -58,9 +58,9 @@ func tiledProduct(p *Pattern, weights, x *graph.Node) *graph.Node {
 	for _, tile := range l.tiles(tileFloats / (replicas * width)) {
 		slots := l.slots(tile)
 		length := len(slots) / len(tile)
-		messages := graph.Gather(source, Constant(x.Graph(), pick(p.col, slots), length, len(tile), 1))
+		messages := graph.Gather(source, Constant(x.Graph(), Pick(p.col, slots), length, len(tile), 1))
 		if p.value != nil {
-			messages = graph.Mul(messages, Constant(x.Graph(), pick(p.value, slots), length, len(tile), 1, 1))
+			messages = graph.Mul(messages, Constant(x.Graph(), Pick(p.value, slots), length, len(tile), 1, 1))
 		}
 		if factors != nil {
 			messages = graph.Mul(messages, graph.Reshape(Rows(factors, slots), length, len(tile), -1, 1))
