@@ -12,7 +12,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -22,25 +21,33 @@ import (
 	"github.com/gauntlet/gauntlet/progress"
 )
 
-// checksums pins every published file, since upstream has regenerated graphs under the same names.
+// checksums pins the published files, since upstream has regenerated graphs under the same names.
 //
 //go:embed SHA256SUMS
 var checksums string
 
 // origins maps a top folder of the data layout to where its files come from.
 var origins = map[string]string{
-	"npz":    "https://raw.githubusercontent.com/danielzuegner/gnn-meta-attack/master/data/",
-	"prognn": "https://raw.githubusercontent.com/ChandlerBang/Pro-GNN/master/",
+	"npz":       "https://raw.githubusercontent.com/danielzuegner/gnn-meta-attack/master/data/",
+	"prognn":    "https://raw.githubusercontent.com/ChandlerBang/Pro-GNN/master/",
+	"planetoid": "https://raw.githubusercontent.com/kimiyoung/planetoid/master/data/",
+	"ogb":       "https://snap.stanford.edu/ogb/data/nodeproppred/",
 }
+
+// ErrUnavailable is wrapped by the error for a published file that is neither on this machine nor
+// downloadable. A file with the wrong content gives another error.
+var ErrUnavailable = errors.New("data unavailable")
 
 const maxDownloadBytes = 1 << 30
 
-// A remoteFile is a published file with a known checksum.
+// A remoteFile is a published file.
 type remoteFile struct {
 	// path is its place in a data folder, with slashes.
 	path, url, sha256 string
 	// patience is how long the server may stay silent.
 	patience time.Duration
+	// check tests the content of a file whose checksum is not known.
+	check func(content []byte) error
 }
 
 func published(name string) remoteFile {
@@ -63,28 +70,26 @@ func (f remoteFile) places() ([]string, error) {
 	return []string{downloaded}, err
 }
 
-func (f remoteFile) isLocal() bool {
+// place returns where the file is on this machine, or "".
+func (f remoteFile) place() string {
 	places, _ := f.places()
-	return slices.ContainsFunc(places, func(place string) bool {
-		_, err := os.Stat(place)
-		return err == nil
-	})
+	for _, place := range places {
+		if _, err := os.Stat(place); !errors.Is(err, os.ErrNotExist) {
+			return place
+		}
+	}
+	return ""
 }
+
+func (f remoteFile) isLocal() bool { return f.place() != "" }
 
 // read returns the file's content, downloading it if it is not on this machine.
 func (f remoteFile) read(ctx context.Context) ([]byte, error) {
-	if f.sha256 == "" {
+	if f.sha256 == "" && f.check == nil {
 		return nil, fmt.Errorf("%s is not among the published files", f.path)
 	}
-	places, err := f.places()
-	if err != nil {
-		return nil, err
-	}
-	for _, place := range places {
+	if place := f.place(); place != "" {
 		content, err := os.ReadFile(place)
-		if errors.Is(err, os.ErrNotExist) {
-			continue
-		}
 		if err != nil {
 			return nil, err
 		}
@@ -94,15 +99,20 @@ func (f remoteFile) read(ctx context.Context) ([]byte, error) {
 		return content, nil
 	}
 
+	places, err := f.places()
+	if err != nil {
+		return nil, err
+	}
 	target := places[len(places)-1]
 	content, err := f.download(ctx)
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s is not on this machine, and downloading it failed: %w\n"+
-			"Fetch %s yourself and save it as %s, or as %s in the folder that GAUNTLET_DATA names",
-			path.Base(f.path), err, f.url, target, f.path)
+		return nil, fmt.Errorf("%w: %w", ErrUnavailable, f.failed(err, target))
+	}
+	if err := f.verify(content); err != nil {
+		return nil, f.failed(err, target)
 	}
 	if err := os.MkdirAll(filepath.Dir(target), 0o755); err != nil {
 		return nil, err
@@ -110,7 +120,16 @@ func (f remoteFile) read(ctx context.Context) ([]byte, error) {
 	return content, maybe.WriteFile(target, content, 0o644)
 }
 
+func (f remoteFile) failed(cause error, target string) error {
+	return fmt.Errorf("%s is not on this machine, and downloading it failed: %w\n"+
+		"Fetch %s yourself and save it as %s, or as %s in the folder that GAUNTLET_DATA names",
+		path.Base(f.path), cause, f.url, target, f.path)
+}
+
 func (f remoteFile) verify(content []byte) error {
+	if f.sha256 == "" {
+		return f.check(content)
+	}
 	if sum := fmt.Sprintf("%x", sha256.Sum256(content)); sum != f.sha256 {
 		return fmt.Errorf("its SHA-256 is %s, not %s", sum, f.sha256)
 	}
@@ -118,6 +137,9 @@ func (f remoteFile) verify(content []byte) error {
 }
 
 func (f remoteFile) download(ctx context.Context) ([]byte, error) {
+	if offline := os.Getenv("GAUNTLET_OFFLINE"); offline != "" && offline != "0" {
+		return nil, errors.New("GAUNTLET_OFFLINE forbids it")
+	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	silence := time.AfterFunc(f.patience, func() { cancel(fmt.Errorf("the server was silent for %v", f.patience)) })
@@ -148,5 +170,5 @@ func (f remoteFile) download(ctx context.Context) ([]byte, error) {
 	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
 	}
-	return content.Bytes(), f.verify(content.Bytes())
+	return content.Bytes(), nil
 }

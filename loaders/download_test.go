@@ -2,6 +2,7 @@ package loaders
 
 import (
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -19,10 +20,12 @@ func serve(t *testing.T, handler http.HandlerFunc) (file remoteFile, target stri
 	cache := t.TempDir()
 	t.Setenv("GAUNTLET_CACHE", cache)
 	t.Setenv("GAUNTLET_DATA", t.TempDir())
+	t.Setenv("GAUNTLET_OFFLINE", "")
 	server = httptest.NewServer(handler)
 	t.Cleanup(server.Close)
 	sum := fmt.Sprintf("%x", sha256.Sum256([]byte(served)))
-	return remoteFile{"npz/tiny.npz", server.URL + "/tiny.npz", sum, 300 * time.Millisecond}, filepath.Join(cache, "data", "npz", "tiny.npz"), server
+	file = remoteFile{path: "npz/tiny.npz", url: server.URL + "/tiny.npz", sha256: sum, patience: 300 * time.Millisecond}
+	return file, filepath.Join(cache, "data", "npz", "tiny.npz"), server
 }
 
 func TestAFileIsDownloadedOnce(t *testing.T) {
@@ -59,6 +62,9 @@ func TestAFailedDownloadKeepsNothingAndSaysWhatToDo(t *testing.T) {
 				t.Errorf("want %q in: %v", part, err)
 			}
 		}
+		if errors.Is(err, ErrUnavailable) == (want == "SHA-256") {
+			t.Errorf("only wrong content is another error than ErrUnavailable: %v", err)
+		}
 		if file.isLocal() {
 			t.Errorf("%s: a file was kept", want)
 		}
@@ -72,7 +78,7 @@ func TestTheDataFolderComesFirstAndIsVerified(t *testing.T) {
 		if os.MkdirAll(filepath.Dir(path), 0o755) != nil || os.WriteFile(path, []byte(content), 0o644) != nil {
 			t.Fatal("cannot write", path)
 		}
-		if _, err := file.read(t.Context()); (err == nil) != (content == served) {
+		if _, err := file.read(t.Context()); (err == nil) != (content == served) || errors.Is(err, ErrUnavailable) {
 			t.Errorf("%q: %v", content, err)
 		}
 	}
@@ -82,5 +88,26 @@ func TestPublishedFilesArePinned(t *testing.T) {
 	file := published(Cora.splitFile())
 	if file.url != "https://raw.githubusercontent.com/ChandlerBang/Pro-GNN/master/splits/cora_prognn_splits.json" || len(file.sha256) != 64 {
 		t.Errorf("got %+v", file)
+	}
+}
+
+func TestOfflineNothingIsDownloaded(t *testing.T) {
+	serveFrom(t, http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("it downloaded") }))
+	t.Setenv("GAUNTLET_OFFLINE", "1")
+	for _, b := range Benchmarks() {
+		if _, err := b.Load(t.Context()); !errors.Is(err, ErrUnavailable) || !strings.Contains(err.Error(), "GAUNTLET_OFFLINE") || b.IsLocal() {
+			t.Errorf("%s: %v", b, err)
+		}
+	}
+}
+
+// serveFrom starts with no data, and sends every download to the handler, under the path that it has in a data folder.
+func serveFrom(t *testing.T, handler http.Handler) {
+	_, _, server := serve(t, handler.ServeHTTP)
+	upstream := origins
+	t.Cleanup(func() { origins = upstream })
+	origins = map[string]string{}
+	for folder := range upstream {
+		origins[folder] = server.URL + "/" + folder + "/"
 	}
 }

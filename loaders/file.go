@@ -12,12 +12,6 @@ import (
 	"github.com/gauntlet/gauntlet/internal/npz"
 )
 
-// Limits on what a file may declare.
-const (
-	maxColumns = 50_000_000
-	maxClasses = 100_000
-)
-
 // File is a graph in an .npz archive laid out as DeepRobust's are: CSR arrays adj_* and attr_*
 // (or a dense attr_matrix, or neither), and labels. It gets a random split with seed 0.
 type File struct {
@@ -53,34 +47,26 @@ func readDataset(name string, content []byte) (*graphs.Dataset, error) {
 	if err != nil {
 		return nil, err
 	}
-	features, err := readFeatures(archive)
+	d, err := draftOf(adjacency)
 	if err != nil {
 		return nil, err
 	}
-	data := &graphs.Dataset{Name: name, NodeIDs: numbered(adjacency.Rows())}
-	if data.Graph, data.Notes, err = undirected(adjacency, features); err != nil {
+	if d.features, err = readFeatures(archive); err != nil {
 		return nil, err
 	}
 	var shape []int
-	if data.Labels, shape, err = npz.Numbers[int](archive, "labels"); err != nil {
+	if d.labels, shape, err = npz.Numbers[int](archive, "labels"); err != nil {
 		return nil, err
 	}
-	if len(data.Labels) != adjacency.Rows() || shape[0] != adjacency.Rows() {
+	if len(d.labels) != adjacency.Rows() || shape[0] != adjacency.Rows() {
 		return nil, fmt.Errorf("labels must hold one class for each of the %d nodes, not an array of shape %v", adjacency.Rows(), shape)
 	}
-	highest := slices.Max(data.Labels)
-	if highest >= maxClasses {
-		return nil, fmt.Errorf("label %d is over the limit of %d classes", highest, maxClasses)
-	}
-	data.ClassNames = numbered(max(highest+1, 0))
 	if archive.Has("class_names") {
-		if names, err := archive.Strings("class_names"); err == nil {
-			data.ClassNames = names
-		} else if !errors.Is(err, npz.ErrPickled) {
+		if d.classNames, err = archive.Strings("class_names"); err != nil && !errors.Is(err, npz.ErrPickled) {
 			return nil, err
 		}
 	}
-	return data, data.Validate()
+	return d.dataset(name)
 }
 
 func readFeatures(archive *npz.Archive) (*graphs.Matrix, error) {
@@ -109,6 +95,10 @@ func readCSR(archive *npz.Archive, prefix string) (*graphs.Matrix, error) {
 	if err := errors.Join(valuesErr, colsErr, startsErr, shapeErr); err != nil {
 		return nil, err
 	}
+	return csrMatrix(prefix, shape, starts, cols, values)
+}
+
+func csrMatrix(prefix string, shape, starts, cols []int, values []float32) (*graphs.Matrix, error) {
 	switch {
 	case len(shape) != 2 || shape[0] < 0 || shape[1] < 0 || shape[1] > maxColumns:
 		return nil, fmt.Errorf("%sshape is %v: it must give the rows, and at most %d columns", prefix, shape, maxColumns)
@@ -129,39 +119,4 @@ func readCSR(archive *npz.Archive, prefix string) (*graphs.Matrix, error) {
 		return nil, fmt.Errorf("%sdata: %w", prefix, err)
 	}
 	return matrix, nil
-}
-
-// undirected returns min(A+Aᵀ, 1) without its diagonal, and notes on what that changed.
-func undirected(adjacency, features *graphs.Matrix) (g *graphs.Graph, notes []string, err error) {
-	if adjacency.Rows() != adjacency.Cols() {
-		return nil, nil, fmt.Errorf("the adjacency matrix is %d×%d, not square", adjacency.Rows(), adjacency.Cols())
-	}
-	var edges []graphs.Edge
-	var loops, weighted, oneWay int
-	for e := range adjacency.All() {
-		if e.Value < 0 {
-			return nil, nil, fmt.Errorf("edge (%d, %d) has the negative weight %v", e.Row, e.Col, e.Value)
-		}
-		if e.Row == e.Col {
-			loops++
-			continue
-		}
-		edges = append(edges, graphs.Edge{U: e.Row, V: e.Col})
-		if e.Value != 1 {
-			weighted++
-		}
-		if adjacency.At(int(e.Col), int(e.Row)) == 0 {
-			oneWay++
-		}
-	}
-	note := func(count int, format string) {
-		if count > 0 {
-			notes = append(notes, fmt.Sprintf(format, count))
-		}
-	}
-	note(oneWay, "made %d one-way edges undirected")
-	note(weighted, "set the weight of %d weighted or repeated edges to 1")
-	note(loops, "dropped %d self-loops")
-	g, err = graphs.New(adjacency.Rows(), edges, features)
-	return g, notes, err
 }

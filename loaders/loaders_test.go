@@ -27,14 +27,13 @@ func Example() {
 
 func TestBenchmarksHaveTheirPublishedSizes(t *testing.T) {
 	for benchmark, want := range map[loaders.Benchmark]string{
-		loaders.Cora:     "2485 5069 1433 binary 7 247 249 1988",
-		loaders.CiteSeer: "2110 3668 3703 binary 6 210 211 1688",
-		loaders.CoraML:   "2810 7981 2879 real 7 280 282 2248",
-		loaders.PolBlogs: "1222 16714 1490 none 2 121 123 978",
+		loaders.Cora:     "2485 5069 1433 binary 7 247 249 1988 8c810c49ea398d6b",
+		loaders.CiteSeer: "2110 3668 3703 binary 6 210 211 1688 2755bbab7a306419",
+		loaders.CoraML:   "2810 7981 2879 real 7 280 282 2248 e00117649eccef0e",
+		loaders.PolBlogs: "1222 16714 1490 none 2 121 123 978 b72202e78d9296b3",
 	} {
 		d := kit.Benchmark(t, benchmark)
-		g, s := d.Graph, d.Split
-		if got := fmt.Sprintln(g.NumNodes(), g.NumEdges(), g.Features().Cols(), g.FeatureKind(), len(d.ClassNames), len(s.Train), len(s.Validation), len(s.Test)); got != want+"\n" {
+		if got := sizes(d) + " " + d.Hash()[:16]; got != want { // Stored results are keyed by the hash.
 			t.Errorf("%s: got %s, want %s", benchmark, got, want)
 		}
 	}
@@ -66,7 +65,7 @@ func archive(t *testing.T, change func(members map[string][]byte)) string {
 func TestAFileKeepsItsNodesAndSaysWhatChanged(t *testing.T) {
 	path := archive(t, func(map[string][]byte) {})
 	data := kit.Must(kit.Must(loaders.Parse(path, false)).Load(t.Context()))
-	want := "[{0 1} {1 2}] [1 0 0 0 0 1 1 1] [0 1 -1 1] [made 1 one-way edges undirected set the weight of 1 weighted or repeated edges to 1 dropped 1 self-loops]"
+	want := "[{0 1} {1 2}] [1 0 0 0 0 1 1 1] [0 1 -1 1] [made 1 one-way edges undirected set the weight of 1 weighted edges to 1 dropped 1 self-loops]"
 	if got := fmt.Sprint(data.Graph.Edges(), data.Graph.Features().Dense(), data.Labels, data.Notes); got != want {
 		t.Errorf("got %s", got)
 	}

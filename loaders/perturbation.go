@@ -181,7 +181,7 @@ func readAttackedGraph(archive *npz.Archive) (*graphs.Graph, error) {
 	if err != nil {
 		return nil, err
 	}
-	g, _, err := undirected(adjacency, nil)
+	g, err := undirected(adjacency)
 	if err != nil {
 		return nil, err
 	}

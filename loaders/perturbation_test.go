@@ -72,7 +72,7 @@ func TestFlipsAreReadAsPeopleSaveThem(t *testing.T) {
 		"source,target\n7,1\n":                     `line 2: square has no node with the id "1"`,
 		"source,target\n7,007\n\n007,7\n":          "line 4: it repeats the pair of line 2",
 		"source,target\n7,7\n":                     "line 2: it is a self-loop",
-		"source,target\n7,007,é\n":                 "line 2 has 3 fields",
+		"source,target\n7,007,é\n":                 "line 2: it has 3 fields",
 		"source,target\n7,\"007\n":                 "line 2",
 		"source,target,action\n7,007,add\n":        "would remove an edge",
 		"source,target,made_for\n7,é,gauntlet/2\n": "format 2",

@@ -1,7 +1,8 @@
 // Package loaders turns benchmarks, files and a generator into data sets.
 //
 // A Source only describes data, so it can be declared in one notebook cell and loaded in the next.
-// Benchmark files are looked for in the folder that GAUNTLET_DATA names, and otherwise downloaded once.
+// Benchmark files are looked for in the folder that GAUNTLET_DATA names, and otherwise downloaded once,
+// unless GAUNTLET_OFFLINE is set.
 package loaders
 
 import (
@@ -9,7 +10,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -26,7 +26,7 @@ type Source interface {
 // largestComponent applies to a path; benchmarks always keep only theirs.
 func Parse(text string, largestComponent bool) (Source, error) {
 	name, settings, err := options.Split(text)
-	benchmark := Benchmark(strings.ReplaceAll(name, "-", "_"))
+	benchmark := benchmarkNamed(name)
 	switch {
 	case name == "synthetic" && err != nil:
 		return nil, err
@@ -34,15 +34,25 @@ func Parse(text string, largestComponent bool) (Source, error) {
 		return nil, errors.New("a generated graph keeps all its nodes; the largest component is for files")
 	case name == "synthetic":
 		return options.Apply(Synthetic{}, settings)
-	case slices.Contains(Benchmarks(), benchmark) && len(settings) == 0 && err == nil:
+	case benchmark != "" && len(settings) == 0 && err == nil:
 		return benchmark, nil
-	case slices.Contains(Benchmarks(), benchmark):
+	case benchmark != "":
 		return nil, fmt.Errorf("%s takes no options", benchmark)
 	}
 	if _, err := os.Stat(text); errors.Is(err, os.ErrNotExist) {
 		return nil, fmt.Errorf("%q is neither a file nor one of %v and synthetic", text, Benchmarks())
 	}
 	return File{Path: text, LargestComponent: largestComponent}, nil
+}
+
+// benchmarkNamed takes "-" and "_" alike. It returns "" for any other name.
+func benchmarkNamed(name string) Benchmark {
+	for _, b := range Benchmarks() {
+		if strings.ReplaceAll(name, "-", "_") == strings.ReplaceAll(string(b), "-", "_") {
+			return b
+		}
+	}
+	return ""
 }
 
 // From makes a source of a data set that is already in memory.
@@ -59,19 +69,4 @@ func numbered(count int) []string {
 		names[i] = strconv.Itoa(i)
 	}
 	return names
-}
-
-// largestComponent keeps the largest connected component, in the original order of its nodes.
-func largestComponent(d *graphs.Dataset) *graphs.Dataset {
-	nodes := d.Graph.LargestComponent()
-	if len(nodes) == d.Graph.NumNodes() {
-		return d
-	}
-	kept := &graphs.Dataset{Name: d.Name, Generated: d.Generated, Graph: d.Graph.Subgraph(nodes), ClassNames: d.ClassNames}
-	for _, node := range nodes {
-		kept.Labels, kept.NodeIDs = append(kept.Labels, d.Labels[node]), append(kept.NodeIDs, d.NodeIDs[node])
-	}
-	kept.Notes = append(slices.Clip(d.Notes), fmt.Sprintf("kept the largest component, dropping %d nodes and %d edges",
-		d.Graph.NumNodes()-len(nodes), d.Graph.NumEdges()-kept.Graph.NumEdges()))
-	return kept
 }

@@ -43,7 +43,7 @@ func (a *app) doctorCommand() *cobra.Command {
 			return errors.Join(a.print(map[string]any{"checks": checks}, table), installErr)
 		},
 	}
-	cmd.Flags().BoolVar(&install, "install", false, "download XLA's plugins, Jupyter, the kernel and the benchmarks")
+	cmd.Flags().BoolVar(&install, "install", false, "download XLA's plugins, Jupyter, the kernel and the small benchmarks")
 	return cmd
 }
 
@@ -52,8 +52,10 @@ func (a *app) install(ctx context.Context) error {
 	_, err := jupyter.SetUp(ctx, a.log, true)
 	errs := []error{err}
 	for _, benchmark := range loaders.Benchmarks() {
-		_, err := benchmark.Load(ctx)
-		errs = append(errs, err)
+		if benchmark.InProGNN() { // ogbn-arxiv is large, so it waits for its first use.
+			_, err := benchmark.Load(ctx)
+			errs = append(errs, err)
+		}
 	}
 	fmt.Fprintln(a.log, "Installing XLA's plugins.")
 	return errors.Join(append(errs, installer.AutoInstall("", true, installer.Quiet))...)

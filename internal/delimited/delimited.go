@@ -10,10 +10,106 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
+
+// Text decodes UTF-8, or UTF-16 with a byte order mark, and makes every line end in "\n".
+func Text(content []byte) (string, error) {
+	content, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), content)
+	if err != nil {
+		return "", err
+	}
+	text := strings.ReplaceAll(strings.ReplaceAll(string(content), "\r\n", "\n"), "\r", "\n")
+	number := 0
+	for line := range strings.Lines(text) {
+		if number++; !utf8.ValidString(line) || strings.ContainsRune(line, 0) {
+			return "", fmt.Errorf("line %d is not UTF-8 text: save the file as UTF-8", number)
+		}
+	}
+	return text, nil
+}
+
+// Blanks is the separator that stands for any run of spaces and tabs. Its fields have no quotes.
+const Blanks = ' '
+
+// A Body is the part of a text that holds records.
+type Body struct {
+	Text      string
+	Separator rune
+	// Above is how many lines of the file come before the text.
+	Above int
+}
+
+// Each visits the records that are not blank, with trimmed fields, and puts the line into any error.
+// The slice of fields is reused.
+func (b Body) Each(visit func(line int, fields []string) error) error {
+	next := b.records()
+	for {
+		line, fields, err := next()
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		blank := true
+		for i, field := range fields {
+			fields[i] = strings.TrimSpace(field)
+			blank = blank && fields[i] == ""
+		}
+		if err == nil && !blank {
+			err = visit(b.Above+line, fields)
+		}
+		if err != nil {
+			return fmt.Errorf("line %d: %w", b.Above+line, err)
+		}
+	}
+}
+
+func (b Body) records() func() (line int, fields []string, err error) {
+	if b.Separator == Blanks {
+		number, rest := 0, b.Text
+		return func() (int, []string, error) {
+			if rest == "" {
+				return 0, nil, io.EOF
+			}
+			var line string
+			line, rest, _ = strings.Cut(rest, "\n")
+			number++
+			return number, strings.Fields(line), nil
+		}
+	}
+	reader := csv.NewReader(strings.NewReader(b.Text))
+	reader.Comma, reader.FieldsPerRecord, reader.TrimLeadingSpace, reader.ReuseRecord = b.Separator, -1, b.Separator != '\t', true
+	return func() (int, []string, error) {
+		fields, err := reader.Read()
+		if malformed, ok := errors.AsType[*csv.ParseError](err); ok {
+			return malformed.StartLine, nil, malformed.Err
+		}
+		if err != nil {
+			return 0, nil, err
+		}
+		line, _ := reader.FieldPos(0)
+		return line, fields, nil
+	}
+}
+
+// Fields splits one line, and drops empty fields at its end. A malformed line has none.
+func Fields(line string, separator rune) (fields []string) {
+	_ = Body{Text: line, Separator: separator}.Each(func(_ int, all []string) error {
+		fields = Trim(all)
+		return nil
+	})
+	return fields
+}
+
+// Trim drops the empty fields that spreadsheets leave at the end of a record.
+func Trim(fields []string) []string {
+	for len(fields) > 0 && fields[len(fields)-1] == "" {
+		fields = fields[:len(fields)-1]
+	}
+	return fields
+}
 
 // A Row maps the header's names, in lower case, to trimmed fields.
 type Row struct {
@@ -26,17 +122,16 @@ const headerWithin = 50
 
 // Read returns the rows below the first line that names all the required columns.
 func Read(content []byte, required ...string) ([]Row, error) {
-	text, _, err := transform.String(unicode.BOMOverride(unicode.UTF8.NewDecoder()), string(content))
+	text, err := Text(content)
 	if err != nil {
 		return nil, err
 	}
-	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
 	for skipped := 0; skipped < headerWithin && text != ""; skipped++ {
 		line, rest, _ := strings.Cut(text, "\n")
 		for _, separator := range ",;\t|" {
-			header, err := newReader(strings.ToLower(line), separator).Read()
-			if header = trimmed(header); err == nil && !slices.ContainsFunc(required, func(name string) bool { return !slices.Contains(header, name) }) {
-				return rowsOf(newReader(rest, separator), header, skipped+1)
+			header := Fields(strings.ToLower(line), separator)
+			if !slices.ContainsFunc(required, func(name string) bool { return !slices.Contains(header, name) }) {
+				return rowsOf(Body{rest, separator, skipped + 1}, header)
 			}
 		}
 		text = rest
@@ -44,48 +139,24 @@ func Read(content []byte, required ...string) ([]Row, error) {
 	return nil, fmt.Errorf("no header names the columns %s", strings.Join(required, " and "))
 }
 
-func newReader(text string, separator rune) *csv.Reader {
-	reader := csv.NewReader(strings.NewReader(text))
-	reader.Comma, reader.FieldsPerRecord, reader.TrimLeadingSpace = separator, -1, separator != '\t'
-	return reader
-}
-
-func trimmed(fields []string) []string {
-	for i, field := range fields {
-		fields[i] = strings.TrimSpace(field)
-	}
-	for len(fields) > 0 && fields[len(fields)-1] == "" {
-		fields = fields[:len(fields)-1]
-	}
-	return fields
-}
-
-func rowsOf(reader *csv.Reader, header []string, headerLine int) (rows []Row, err error) {
+func rowsOf(body Body, header []string) (rows []Row, err error) {
 	for i, name := range header {
 		if name != "" && slices.Index(header, name) < i {
-			return nil, fmt.Errorf("line %d: the column %s is named twice", headerLine, name)
+			return nil, fmt.Errorf("line %d: the column %s is named twice", body.Above, name)
 		}
 	}
-	for {
-		fields, err := reader.Read()
-		if errors.Is(err, io.EOF) {
-			return rows, nil
-		}
-		if malformed, ok := errors.AsType[*csv.ParseError](err); ok {
-			return nil, fmt.Errorf("line %d: %w", headerLine+malformed.Line, malformed.Err)
-		}
-		line, _ := reader.FieldPos(0)
-		row := Row{headerLine + line, map[string]string{}}
-		if fields = trimmed(fields); len(fields) > len(header) {
-			return nil, fmt.Errorf("line %d has %d fields, and the header %d", row.Line, len(fields), len(header))
+	err = body.Each(func(line int, fields []string) error {
+		row := Row{line, map[string]string{}}
+		if fields = Trim(fields); len(fields) > len(header) {
+			return fmt.Errorf("it has %d fields, and the header %d", len(fields), len(header))
 		}
 		for i, field := range fields {
 			row.Fields[header[i]] = field
 		}
-		if len(fields) > 0 {
-			rows = append(rows, row)
-		}
-	}
+		rows = append(rows, row)
+		return nil
+	})
+	return rows, err
 }
 
 // Format writes records as CSV. Text that a spreadsheet would run as a formula gets a leading apostrophe.
