@@ -1,6 +1,7 @@
 package attacks
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"runtime/debug"
@@ -9,10 +10,13 @@ import (
 	"github.com/KimMachineGun/automemlimit/memlimit"
 )
 
+// ErrTooLarge is the cause of the error of an attack that would not fit in memory.
+var ErrTooLarge = errors.New("too large")
+
 // requireMemory refuses work that cannot fit in the machine, its container or job, or GOMEMLIMIT.
 func requireMemory(bytes float64, alternative string) error {
 	if limit := min(machineLimit(), float64(debug.SetMemoryLimit(-1))); bytes > limit {
-		return fmt.Errorf("it needs about %.1f GB on this graph, and the limit here is %.1f GB; %s", bytes/1e9, limit/1e9, alternative)
+		return fmt.Errorf("%w: it needs about %.1f GB on this graph, and the limit here is %.1f GB; %s", ErrTooLarge, bytes/1e9, limit/1e9, alternative)
 	}
 	return nil
 }

@@ -88,7 +88,7 @@ func (c Certification) Run(ctx context.Context) (*Certificates, error) {
 			return nil, errors.New(row.NotApplicable)
 		}
 		trained, certified := row.Runs[0].Trained, Certified{Model: row.Model}
-		key := r.root.With("certificate", store.Key(fingerprint.Of(trained.Model)), store.Key(fingerprint.Of(certifier)), data.Hash())
+		key := r.root.With("certificate", store.Key(fingerprint.Of(trained.Model)), trained.Seed, store.Key(fingerprint.Of(certifier)), data.Hash())
 		if !r.store.Get(key, &certified.Certificate) {
 			if certified.Certificate, err = certifier.Certify(ctx, r.backend, trained, data.Graph); err != nil {
 				return nil, err

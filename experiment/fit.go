@@ -34,7 +34,7 @@ func (r *runner) tune(ctx context.Context, trials []trial, data *graphs.Dataset)
 	if len(trials) > 1 && len(data.Split.Validation) == 0 {
 		return nil, errors.New("tuning needs validation nodes")
 	}
-	byTrial, err := inParallel(len(trials), func(i int) ([]fit, error) { return r.train(ctx, trials[i].model, data) })
+	byTrial, err := inParallel(len(trials), func(i int) ([]fit, error) { return r.train(ctx, trials[i], data) })
 	if err != nil {
 		return nil, err
 	}
@@ -52,13 +52,15 @@ func (r *runner) tune(ctx context.Context, trials []trial, data *graphs.Dataset)
 }
 
 // train returns a fit for each seed, training in batches those that are not stored.
-func (r *runner) train(ctx context.Context, model gnn.Model, data *graphs.Dataset) ([]fit, error) {
+func (r *runner) train(ctx context.Context, t trial, data *graphs.Dataset) ([]fit, error) {
+	model := t.model
 	key := r.root.With("train", store.Key(fingerprint.Of(model)), data.Hash())
-	defer r.lock(key)()
+	defer r.lock(key.With(t.offset))()
 	seeds := r.grid.seeds()
 	fits := make([]fit, len(seeds))
 	var missing []*fit
 	for i, seed := range seeds {
+		seed += t.offset
 		fits[i] = fit{Run: Run{Seed: seed}, key: key.With(seed)}
 		if r.load(&fits[i], model, len(data.ClassNames)) {
 			r.job.Advance(runUnits)

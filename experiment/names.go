@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/gauntlet/gauntlet/attacks"
@@ -105,7 +106,8 @@ func lookUp(name string, kinds ...Kind) (any, Kind, error) {
 
 // ParseModel reads a model as the command line takes it: a base and its defences joined by "+", with
 // options after ":", as in "gin+noisy:beta=0.05". A defence alone wraps a GCN. An option that a
-// defence lacks goes to what it wraps. The value "tune", or values joined by "|", give a Tuned model.
+// defence lacks goes to what it wraps. The value "tune", values joined by "|", or the option
+// "restarts" give a Tuned model.
 func ParseModel(text string) (gnn.Model, error) {
 	model, err := parseModel(text)
 	if err != nil {
@@ -117,6 +119,7 @@ func ParseModel(text string) (gnn.Model, error) {
 func parseModel(text string) (gnn.Model, error) {
 	var model gnn.Model = gnn.GCN{}
 	var tuned []string
+	var restarts int
 	for i, part := range options.Parts(text) {
 		name, settings, err := options.Split(part)
 		if err != nil {
@@ -148,6 +151,10 @@ func parseModel(text string) (gnn.Model, error) {
 				if model, err = options.SetMethod(model, setting.Name, attacks.Adversary{Attack: attack}); err != nil {
 					return nil, err
 				}
+			case setting.Name == "restarts":
+				if restarts, err = strconv.Atoi(setting.Value); err != nil || restarts < 1 {
+					return nil, fmt.Errorf("restarts must be a whole number from 1, not %q", setting.Value)
+				}
 			case setting.Value == "tune":
 				tuned = append(tuned, setting.Name)
 			case strings.Contains(setting.Value, "|"):
@@ -159,8 +166,8 @@ func parseModel(text string) (gnn.Model, error) {
 			}
 		}
 	}
-	if tuned != nil {
-		model = Tuned{Model: model, Options: tuned}
+	if tuned != nil || restarts > 0 {
+		model = Tuned{Model: model, Options: tuned, Restarts: restarts}
 	}
 	_, err := trialsOf(model)
 	return model, err

@@ -24,7 +24,14 @@ type Tuned struct {
 	// Trials, if set, tries only that many combinations, drawn at random, so that a comparison can give
 	// every method the same number. Without Options, it draws from all that the model declares.
 	Trials int
+	// Restarts, if set, starts each trial from a seed of its own, and repeats the combinations in turn
+	// until there are at least that many. Without Options or Trials it only repeats the model, which is
+	// the control that tells an option's gain from the gain of choosing among several trainings.
+	Restarts int
 }
+
+// restartStride separates the seeds of one run's restarts from those of the next run.
+const restartStride = 1_000_003
 
 const maxTrials = 10_000
 
@@ -34,7 +41,13 @@ func (t Tuned) Name() string {
 	if t.Trials > 0 {
 		what = append(what, fmt.Sprint("in ", t.Trials, " trials"))
 	}
-	return fmt.Sprintf("%s (tuned %s)", options.Describe(t.Model), strings.Join(what, ", "))
+	if len(what) > 0 {
+		what[0] = "tuned " + what[0]
+	}
+	if t.Restarts > 0 {
+		what = append(what, fmt.Sprint("best of ", t.Restarts, " restarts"))
+	}
+	return fmt.Sprintf("%s (%s)", options.Describe(t.Model), strings.Join(what, ", "))
 }
 
 // Forward implements gnn.Model, so that Tuned can be listed among models, but only a Grid can run it.
@@ -46,6 +59,8 @@ func (Tuned) Forward(*gnn.Pass, gnn.Value, gnn.Operator) gnn.Value {
 type trial struct {
 	model   gnn.Model
 	setting string
+	// offset is added to each of the grid's seeds.
+	offset int
 }
 
 func trialsOf(model gnn.Model) ([]trial, error) {
@@ -53,8 +68,8 @@ func trialsOf(model gnn.Model) ([]trial, error) {
 	if !isTuned {
 		return []trial{{model: model}}, options.Check(model)
 	}
-	if tuned.Model == nil || len(tuned.Options) == 0 && tuned.Trials <= 0 {
-		return nil, errors.New("experiment.Tuned needs a Model, and Options or Trials")
+	if tuned.Model == nil || len(tuned.Options) == 0 && tuned.Trials <= 0 && tuned.Restarts <= 0 {
+		return nil, errors.New("experiment.Tuned needs a Model, and Options, Trials or Restarts")
 	}
 	axes, err := tuned.axes()
 	if err != nil {
@@ -68,8 +83,8 @@ func trialsOf(model gnn.Model) ([]trial, error) {
 	if tuned.Trials > 0 {
 		count = min(count, int64(tuned.Trials))
 	}
-	if count > maxTrials {
-		return nil, fmt.Errorf("tuning %s takes over the limit of %d combinations", tuned.Name(), maxTrials)
+	if max(count, int64(tuned.Restarts)) > maxTrials {
+		return nil, fmt.Errorf("tuning %s takes over the limit of %d trials", tuned.Name(), maxTrials)
 	}
 	var trials []trial
 	for _, k := range slices.Sorted(slices.Values(random.Distinct(random.Stream(0, "trials"), combinations, int(count)))) {
@@ -81,14 +96,20 @@ func trialsOf(model gnn.Model) ([]trial, error) {
 			}
 			settings[i], k = axis.Name+"="+value, k/int64(len(axis.Tune))
 		}
-		trials = append(trials, trial{model, strings.Join(settings, ",")})
+		trials = append(trials, trial{model: model, setting: strings.Join(settings, ",")})
+	}
+	for i := 0; tuned.Restarts > 0 && i < max(int(count), tuned.Restarts); i++ {
+		if i == len(trials) {
+			trials = append(trials, trials[i%int(count)])
+		}
+		trials[i].offset = i * restartStride
 	}
 	return trials, options.Check(tuned.Model)
 }
 
 // axes returns the options to tune, each with its values.
 func (t Tuned) axes() (axes []Option, err error) {
-	for part := any(t.Model); part != nil && len(t.Options) == 0; part = options.Base(part) {
+	for part := any(t.Model); part != nil && len(t.Options) == 0 && t.Trials > 0; part = options.Base(part) {
 		for _, option := range options.Of(part) {
 			if option.Tune != nil && !slices.ContainsFunc(axes, func(outer Option) bool { return outer.Name == option.Name }) {
 				axes = append(axes, option)

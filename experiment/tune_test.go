@@ -19,7 +19,7 @@ func TestEveryModelCanBeGivenTheSameNumberOfTrials(t *testing.T) {
 		if len(distinct) != 15 {
 			t.Errorf("%s has %d different trials", method.Name, len(distinct))
 		}
-		for _, axis := range kit.Must(Tuned{Model: model}.axes()) {
+		for _, axis := range kit.Must(Tuned{Model: model, Trials: 1}.axes()) {
 			if _, err := trialsOf(Tuned{Model: model, Options: []string{axis.Name}}); err != nil {
 				t.Errorf("%s declares a value that it refuses: %v", method.Name, err)
 			}

@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/rand/v2"
 
+	"github.com/gauntlet/gauntlet/gnn"
 	"github.com/gauntlet/gauntlet/graphs"
 	"github.com/gauntlet/gauntlet/internal/random"
 )
@@ -17,6 +18,20 @@ type view struct {
 	nodes     []int
 	edges     []graphs.Edge
 	count     int
+}
+
+// View draws one random view of the graph, as training does at each epoch.
+func (m AARS) View(g *graphs.Graph, trainingNodes []int, seed int) (p graphs.Perturbation) {
+	v, rng := gnn.WithDefaults(m).newView(g, g.Adjacency(), trainingNodes), random.Stream(seed, "view")
+	for _, e := range v.edgeChanges(rng) {
+		if e.Row < e.Col {
+			p.Flips = append(p.Flips, graphs.Edge{U: e.Row, V: e.Col})
+		}
+	}
+	if g.FeatureKind() != graphs.NoFeatures {
+		p.Features = v.featureChanges(rng)
+	}
+	return p
 }
 
 func (m AARS) newView(g *graphs.Graph, adjacency *graphs.Matrix, trainingNodes []int) view {

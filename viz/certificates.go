@@ -45,12 +45,12 @@ func RadiusCurves(c *experiment.Certificates) Figure {
 	panels := []*plot.Plot{f.addGridded(c.Data, "Additions", "Certified accuracy (%)"), f.addGridded(c.Data, "Deletions", "Certified accuracy (%)")}
 	for series, model := range c.Models {
 		radii := c.Radii(model)
-		var additions, deletions []point
+		var additions, deletions []Point
 		for a, row := range radii {
-			additions = append(additions, point{x: float64(a), mean: 100 * row[0]})
+			additions = append(additions, Point{X: float64(a), Mean: 100 * row[0]})
 		}
 		for d, accuracy := range radii[0] {
-			deletions = append(deletions, point{x: float64(d), mean: 100 * accuracy})
+			deletions = append(deletions, Point{X: float64(d), Mean: 100 * accuracy})
 		}
 		f.addCurve(panels[0], model.Model, series, additions, true)
 		f.addCurve(panels[1], model.Model, series, deletions, true)

@@ -135,7 +135,7 @@ func ChangesFigure(data *graphs.Dataset, p graphs.Perturbation) Figure {
 			if f.err = cmp.Or(f.err, err); err != nil || len(set.pairs) == 0 {
 				continue
 			}
-			bars.Color, bars.LineStyle.Width, bars.Offset = edgeColours[k], 0, vg.Length(k-1)*bars.Width
+			bars.Color, bars.LineStyle.Width, bars.Offset = linkStyles[k].Color, 0, vg.Length(k-1)*bars.Width
 			panel.Add(bars)
 			f.explain(fmt.Sprintf("%s (%d)", set.name, len(set.pairs)), bars)
 		}

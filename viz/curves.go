@@ -1,21 +1,13 @@
 package viz
 
 import (
-	"cmp"
-	"image/color"
 	"slices"
 
 	"gonum.org/v1/plot"
-	"gonum.org/v1/plot/plotter"
-	"gonum.org/v1/plot/vg"
-	"gonum.org/v1/plot/vg/draw"
 
 	"github.com/gauntlet/gauntlet/experiment"
 	"github.com/gauntlet/gauntlet/gnn"
 )
-
-// A point is a mean with its standard deviation.
-type point struct{ x, mean, std float64 }
 
 // Curves plots a score against the attack's budget: a line for each model with a band of one standard
 // deviation, and a panel for each data set and attack.
@@ -27,9 +19,9 @@ func Curves(results *experiment.Results, metric Metric) Figure {
 		}
 		panel := f.addGridded(rows[0].Data+": "+rows[0].Attack+threatOf(results), "Budget", metric.Name+" (%)")
 		for _, series := range groupBy(rows, func(r experiment.Row) string { return r.Model }) {
-			var points []point
+			var points []Point
 			for _, row := range series {
-				points = append(points, point{row.Budget.Amount(), 100 * metric.Of(row).Mean, 100 * metric.Of(row).Std})
+				points = append(points, Point{row.Budget.Amount(), 100 * metric.Of(row).Mean, 100 * metric.Of(row).Std})
 			}
 			f.addCurve(panel, series[0].Model, seriesOf(results, series[0].Model), points, true)
 		}
@@ -61,7 +53,7 @@ func History(results *experiment.Results) Figure {
 	return f
 }
 
-func byEpoch(runs []experiment.Run, score func(gnn.Epoch) float64) (points []point) {
+func byEpoch(runs []experiment.Run, score func(gnn.Epoch) float64) (points []Point) {
 	for epoch := 0; ; epoch++ {
 		var values []float64
 		for _, run := range runs {
@@ -73,7 +65,7 @@ func byEpoch(runs []experiment.Run, score func(gnn.Epoch) float64) (points []poi
 			return points
 		}
 		s := experiment.Summarise(values)
-		points = append(points, point{float64(epoch + 1), s.Mean, s.Std})
+		points = append(points, Point{float64(epoch + 1), s.Mean, s.Std})
 	}
 }
 
@@ -84,42 +76,4 @@ func panelsOf(results *experiment.Results, key func(experiment.Row) [3]any) [][]
 // seriesOf numbers the models, so that each has one colour in every panel.
 func seriesOf(results *experiment.Results, model string) int {
 	return slices.IndexFunc(results.Rows, func(r experiment.Row) bool { return r.Model == model })
-}
-
-func (f *Figure) addGridded(title, xLabel, yLabel string) *plot.Plot {
-	panel, grid := f.addPanel(title, xLabel, yLabel), plotter.NewGrid()
-	grid.Horizontal.Color, grid.Vertical.Color = color.Gray{0xe4}, nil
-	panel.Add(grid)
-	panel.X.Tick.Marker, panel.Y.Tick.Marker = roundTicks, roundTicks
-	return panel
-}
-
-// dashes keep a line visible under another that lies on it.
-var dashes = [][]vg.Length{nil, nil, {6, 4}, {2, 2}, {8, 2, 2, 2}}
-
-var glyphs = []draw.GlyphDrawer{draw.CircleGlyph{}, draw.BoxGlyph{}, draw.PyramidGlyph{}, draw.RingGlyph{}, draw.SquareGlyph{}, draw.TriangleGlyph{}}
-
-func (f *Figure) addCurve(panel *plot.Plot, label string, series int, points []point, marked bool) {
-	slices.SortFunc(points, func(a, b point) int { return cmp.Compare(a.x, b.x) })
-	means, outline := make(plotter.XYs, len(points)), make(plotter.XYs, 2*len(points))
-	for i, p := range points {
-		means[i] = plotter.XY{X: p.x, Y: p.mean}
-		outline[i], outline[len(outline)-1-i] = plotter.XY{X: p.x, Y: p.mean + p.std}, plotter.XY{X: p.x, Y: p.mean - p.std}
-	}
-	band, bandErr := plotter.NewPolygon(outline)
-	line, marks, lineErr := plotter.NewLinePoints(means)
-	if f.err = cmp.Or(f.err, bandErr, lineErr); f.err != nil {
-		return
-	}
-	shade := colour(series)
-	shade.A = 0x28
-	band.Color, band.Width = shade, 0
-	line.Color, line.Width = colour(series), vg.Points(1.6)
-	marks.Color, marks.Shape, marks.Radius = colour(series), glyphs[series%len(glyphs)], vg.Points(3.2)
-	line.Dashes = dashes[series%len(dashes)]
-	if !marked {
-		marks.Shape = nil
-	}
-	panel.Add(band, line, marks)
-	f.explain(label, line, marks)
 }

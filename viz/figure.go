@@ -2,11 +2,13 @@ package viz
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"image/color"
 	"math"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -25,7 +27,9 @@ import (
 type Figure struct {
 	Title  string
 	Panels []*plot.Plot
-	legend []legendEntry
+	// Columns is how many panels stand in a row, 2 by default.
+	Columns int
+	legend  []legendEntry
 	// err is the first thing that went wrong in making it. PNG and Save return it.
 	err error
 }
@@ -79,6 +83,15 @@ func (f *Figure) explain(label string, thumbnails ...plot.Thumbnailer) {
 	f.legend = append(f.legend, legendEntry{label, thumbnails})
 }
 
+// With returns the figure with another's panels and legend added.
+func (f Figure) With(other Figure) Figure {
+	f.Panels, f.legend, f.err = slices.Concat(f.Panels, other.Panels), slices.Clone(f.legend), cmp.Or(f.err, other.err)
+	for _, entry := range other.legend {
+		f.explain(entry.label, entry.thumbnails...)
+	}
+	return f
+}
+
 // PNG renders the figure.
 func (f Figure) PNG() ([]byte, error) { return f.render("png") }
 
@@ -109,11 +122,12 @@ func (f Figure) render(format string) ([]byte, error) {
 
 	cols, panelWidth := 1, 5.8*vg.Inch
 	if len(f.Panels) > 1 {
-		cols, panelWidth = 2, 4.4*vg.Inch
+		cols = cmp.Or(f.Columns, 2)
+		panelWidth = min(4.4*vg.Inch, 11*vg.Inch/vg.Length(cols))
 	}
 	rows, margin := (len(f.Panels)+cols-1)/cols, vg.Points(10)
 	width := vg.Length(cols) * panelWidth
-	canvas, err := draw.NewFormattedCanvas(width+legendWidth, vg.Length(rows)*panelWidth*0.7, format)
+	canvas, err := draw.NewFormattedCanvas(width+legendWidth, vg.Length(rows)*max(panelWidth*0.7, 3*vg.Inch), format)
 	if err != nil {
 		return nil, err
 	}

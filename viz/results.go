@@ -82,7 +82,7 @@ func pivot(results *experiment.Results, metric Metric, sign float64, across fiel
 		for _, column := range t.Header[len(down):] {
 			cell := Cell{Text: "n/a"}
 			if score, found := scores[column]; found {
-				cell = Cell{formatScore(score), best != worst && percent(score.Mean) == percent(sign*best)}
+				cell = Cell{Text: Score(score), Best: best != worst && percent(score.Mean) == percent(sign*best)}
 			}
 			cells = append(cells, cell)
 		}
@@ -93,7 +93,8 @@ func pivot(results *experiment.Results, metric Metric, sign float64, across fiel
 
 func percent(fraction float64) string { return strconv.FormatFloat(100*fraction, 'f', 1, 64) }
 
-func formatScore(s experiment.Summary) string {
+// Score writes a summary of fractions in percent, as in "83.3 ± 0.5".
+func Score(s experiment.Summary) string {
 	if len(s.Runs) == 1 {
 		return percent(s.Mean)
 	}

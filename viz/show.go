@@ -18,8 +18,8 @@ import (
 	"github.com/gauntlet/gauntlet/graphs"
 )
 
-// Show displays tables, figures, results and data sets, and prints anything else. It takes a call's
-// results directly; if one is an error, it prints that and fails the cell by ending the program.
+// Show displays tables, figures, results, data sets and a paper's reports, and prints anything else.
+// It takes a call's results directly; if one is an error, it prints that and fails the cell by ending the program.
 func Show(values ...any) {
 	for _, value := range values {
 		if err, failed := value.(error); failed {
@@ -64,6 +64,10 @@ func show(value any) {
 		show(Radii(value))
 	case *graphs.Dataset:
 		show(Describe(value))
+	case interface{ Parts() []any }:
+		for _, part := range value.Parts() {
+			show(part)
+		}
 	case Table:
 		if gonbui.IsNotebook {
 			display(map[mime]any{"text/html": value.HTML(), "text/plain": value.String()})

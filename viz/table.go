@@ -2,6 +2,7 @@ package viz
 
 import (
 	"html/template"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -24,6 +25,8 @@ type Table struct {
 type Cell struct {
 	Text string
 	Best bool
+	// Below is a second line in smaller type, such as a figure to compare with.
+	Below string
 }
 
 // Cells makes a row of plain text.
@@ -37,7 +40,7 @@ func Cells(texts ...string) []Cell {
 
 // String lays the table out for a terminal.
 func (t Table) String() string {
-	rows, widths := t.withHeader(), map[int]int{}
+	rows, widths := unstacked(t.withHeader()), map[int]int{}
 	for _, row := range rows {
 		for col, cell := range row {
 			widths[col] = max(widths[col], utf8.RuneCountInString(printable(cell.Text)))
@@ -71,10 +74,24 @@ func (t Table) String() string {
 	return strings.Join(lines, "\n")
 }
 
+// unstacked gives the cells' second lines a row of their own.
+func unstacked(rows [][]Cell) (lines [][]Cell) {
+	for _, row := range rows {
+		below := make([]Cell, len(row))
+		for col, cell := range row {
+			below[col].Text = cell.Below
+		}
+		if lines = append(lines, row); slices.ContainsFunc(below, func(c Cell) bool { return c.Text != "" }) {
+			lines = append(lines, below)
+		}
+	}
+	return lines
+}
+
 // CSV returns the header and rows. Text that a spreadsheet would run as a formula gets a leading apostrophe.
 func (t Table) CSV() string {
 	var records [][]string
-	for _, row := range t.withHeader() {
+	for _, row := range unstacked(t.withHeader()) {
 		record := make([]string, len(row))
 		for col, cell := range row {
 			record[col] = cell.Text
@@ -106,7 +123,7 @@ var tableHTML = template.Must(template.New("table").Parse(`<div class="tex2jax_i
 {{with .Header}}<thead><tr>{{range $col, $text := .}}<th style="text-align:{{if lt $col $.Labels}}left{{else}}right{{end}}">{{$text}}</th>{{end}}</tr></thead>
 {{end}}<tbody>
 {{range .Rows}}<tr>{{range $col, $cell := .}}<td style="text-align:{{if lt $col $.Labels}}left{{else}}right;white-space:nowrap{{end}}">
-{{- if .Best}}<b>{{.Text}}</b>{{else}}{{.Text}}{{end}}</td>{{end}}</tr>
+{{- if .Best}}<b>{{.Text}}</b>{{else}}{{.Text}}{{end}}{{with .Below}}<br><small style="opacity:0.75">{{.}}</small>{{end}}</td>{{end}}</tr>
 {{end}}</tbody>
 </table>
 {{range .Notes}}<div style="font-size:85%;opacity:0.75">{{.}}</div>
