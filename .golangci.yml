@@ -15,7 +15,7 @@ linters:
     misspell:
       mode: restricted
     # Each package imports only those before it: graphs, loaders, gnn, robust and attacks (never each other),
-    # experiment, viz.
+    # experiment, viz, papers.
     depguard:
       rules:
         graphs:
@@ -43,3 +43,7 @@ linters:
           files: ["**/loaders/*.go", "**/gnn/*.go", "**/robust/*.go", "**/attacks/*.go", "**/experiment/*.go", "!$test"]
           deny:
             - pkg: github.com/gauntlet/gauntlet/viz
+        papers:
+          files: ["!**/papers/*.go", "!**/cmd/**", "!**/bench/**", "!$test"]
+          deny:
+            - pkg: github.com/gauntlet/gauntlet/papers

@@ -2,7 +2,7 @@ export GOTOOLCHAIN := go1.27.3
 export GOEXPERIMENT := simd
 
 GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
-NOTEBOOKS := $(basename $(notdir $(wildcard notebooks/*.ipynb)))
+NOTEBOOKS := $(wildcard notebooks/*.ipynb notebooks/*/*.ipynb)
 
 .PHONY: build run lab test lint notebooks bench
 
@@ -23,7 +23,7 @@ lint:
 	go run $(GOLANGCI_LINT) run
 
 notebooks: build ## Execute every notebook, and keep its outputs.
-	set -e; for name in $(NOTEBOOKS); do bin/gauntlet lab --run $$name; cp out/$$name.ipynb notebooks/; done
+	set -e; for path in $(NOTEBOOKS); do bin/gauntlet lab --run $$path; cp out/$$(basename $$path) $$path; done
 
 bench: build ## Time Gauntlet beside PyTorch.
 	go run ./bench $(BENCH)

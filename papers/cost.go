@@ -3,6 +3,7 @@ package papers
 import (
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
@@ -76,8 +77,8 @@ func (r run) costs(title string, c cost, all []dataset, models []method, notes .
 func (r run) measureCost(c cost, data *graphs.Dataset, model gnn.Model) string {
 	values := make([]float64, r.Seeds)
 	for seed := range values {
-		// Defences remember their preprocessing by graph. One flip makes each measurement pay for its own.
-		flip := must(attacks.Run(r.ctx, attacks.Random{}, data, attacks.Setting{Budget: graphs.Count(1)[0], Seed: seed, Backend: r.backend}))
+		// Defences remember their preprocessing by graph. A new flip makes each measurement pay for its own.
+		flip := must(attacks.Run(r.ctx, attacks.Random{}, data, attacks.Setting{Budget: graphs.Count(1)[0], Seed: rand.Int(), Backend: r.backend}))
 		value, err := c.of(must(data.Perturbed(flip)), model, seed)
 		if errors.Is(err, gnn.ErrNotApplicable) {
 			return "n/a"

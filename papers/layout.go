@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gauntlet/gauntlet/gnn"
 	"github.com/gauntlet/gauntlet/viz"
 )
 
@@ -53,12 +54,12 @@ func (report *Report) tabulate(title string, models []method, cells []Cell, note
 		for _, c := range row {
 			cell := c.shown()
 			cell.Best = c.Missing == "" && c.Accuracy.Mean == best.Accuracy.Mean
-			if c.Missing == unavailable {
-				cell.Text = "not run"
-			}
 			line = append(line, cell)
 		}
 		if row[0].Missing == unavailable {
+			for i := range row {
+				line[2+i].Text = "not run"
+			}
 			line[0].Below = unavailable
 			if !slices.ContainsFunc(row, func(c Cell) bool { return c.Published != nil }) {
 				line[1].Text = "All"
@@ -81,8 +82,8 @@ func notesOn(cells []Cell) (notes []string) {
 			splits = append(splits, c.Data+", "+c.split)
 		}
 		if c.Reason != "" {
-			_, cause, found := strings.Cut(c.Reason, "not applicable: ")
-			reasons = append(reasons, fmt.Sprintf("%s: %s.", c.Missing, map[bool]string{true: cause, false: c.Reason}[found]))
+			causes := strings.Split(c.Reason, gnn.ErrNotApplicable.Error()+": ")
+			reasons = append(reasons, fmt.Sprintf("%s, %s: %s.", c.Data, c.Missing, causes[len(causes)-1]))
 		}
 		if c.Agrees != nil {
 			if compared++; *c.Agrees {

@@ -44,12 +44,20 @@ func (s Setting) start(ctx context.Context, report *Report) run {
 	if s.Seeds < 0 {
 		panic(fmt.Errorf("the number of seeds must be at least 1, not %d", s.Seeds))
 	}
-	s.Quick, s.NoCache = s.Quick || os.Getenv("GAUNTLET_QUICK") != "", s.NoCache || os.Getenv("GAUNTLET_NO_CACHE") != ""
+	s.Quick, s.NoCache = s.Quick || Sized(false, true), s.NoCache || os.Getenv("GAUNTLET_NO_CACHE") != ""
 	r := run{Setting: s, ctx: ctx, backend: must(gnn.OpenBackend(s.Backend))}
 	r.paper, _, _ = strings.Cut(report.Name, "/")
 	r.Seeds = cmp.Or(s.Seeds, r.sized(10, 2))
 	report.Backend, report.Quick = r.backend.Name(), s.Quick
 	return r
+}
+
+// Sized returns quick if GAUNTLET_QUICK is set, and otherwise full. Notebooks size their own work by it.
+func Sized[T any](full, quick T) T {
+	if os.Getenv("GAUNTLET_QUICK") != "" {
+		return quick
+	}
+	return full
 }
 
 func (r run) sized(full, quick int) int {

@@ -13,20 +13,20 @@ import (
 
 // A Table is text in rows and columns, with a title above and notes below.
 type Table struct {
-	Title  string
-	Header []string
-	Rows   [][]Cell
+	Title  string   `json:"title"`
+	Header []string `json:"header"`
+	Rows   [][]Cell `json:"rows"`
 	// Labels is how many leading columns are aligned left. The rest hold numbers.
-	Labels int
-	Notes  []string
+	Labels int      `json:"-"`
+	Notes  []string `json:"notes"`
 }
 
 // A Cell is one entry. The best of a row is bold, or in plain text starred.
 type Cell struct {
-	Text string
-	Best bool
+	Text string `json:"text"`
+	Best bool   `json:"best,omitempty"`
 	// Below is a second line in smaller type, such as a figure to compare with.
-	Below string
+	Below string `json:"below,omitempty"`
 }
 
 // Cells makes a row of plain text.

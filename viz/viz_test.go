@@ -56,7 +56,7 @@ func TestByAttackMarksTheStrongest(t *testing.T) {
 	results.Rows = results.Rows[:2]
 	results.Rows[1].Model, results.Rows[1].Attack = "gcn", "random"
 	table := viz.ByAttack(results, viz.Accuracy)
-	if got := fmt.Sprint(table.Header, table.Rows[0][3:]); got != "[Data Model Budget dice random] [{81.0 ± 1.4 true} {90.0 ± 0.0 false}]" {
+	if got := fmt.Sprint(table.Header, table.Rows[0][3:]); got != "[Data Model Budget dice random] [{81.0 ± 1.4 true } {90.0 ± 0.0 false }]" {
 		t.Error(got)
 	}
 }

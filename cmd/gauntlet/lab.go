@@ -16,6 +16,7 @@ type labFlags struct {
 	run, out  string
 	port      int
 	noBrowser bool
+	quick     bool
 }
 
 func (a *app) labCommand() *cobra.Command {
@@ -38,6 +39,7 @@ func (a *app) labCommand() *cobra.Command {
 	}
 	cmd.Flags().StringVar(&f.run, "run", "", "execute this notebook, print its tables and write its HTML")
 	cmd.Flags().StringVar(&f.out, "out", "out", "with --run, the folder for the executed copy and its HTML")
+	cmd.Flags().BoolVar(&f.quick, "quick", false, "run the long notebooks with few seeds and small budgets, only to try their code")
 	cmd.Flags().IntVar(&f.port, "port", 8888, "the first port to try")
 	cmd.Flags().BoolVar(&f.noBrowser, "no-browser", false, "print the address without opening it")
 	return cmd
@@ -62,6 +64,9 @@ func (a *app) lab(ctx context.Context, dir string, f labFlags) error {
 	}
 	if a.noCache {
 		lab.Env = append(lab.Env, "GAUNTLET_NO_CACHE=1")
+	}
+	if f.quick {
+		lab.Env = append(lab.Env, "GAUNTLET_QUICK=1")
 	}
 	if f.run == "" {
 		return lab.Open(ctx, dir, f.port, !f.noBrowser, func(url string) error {
