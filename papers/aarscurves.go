@@ -117,7 +117,7 @@ func (r run) sweepPanel(data dataset, swept sweep, s score, cells []Cell) viz.Pa
 	for i, c := range cells {
 		ours.Points = append(ours.Points, percentAt(swept.values[i], s.of(c)))
 	}
-	panel := viz.Panel{Title: s.name + " on " + data.title, X: swept.axis, Y: s.name + " (%)", Lines: []viz.Line{ours}}
+	panel := viz.Panel{Title: data.title + ": " + cells[0].threat(), X: swept.axis, Y: s.name + " (%)", Lines: []viz.Line{ours}}
 	if best := r.published(data, "Best "+swept.option, "10%", s.name); best != nil {
 		at := r.published(data, "Best "+swept.option, "10%", "Value")
 		panel.Lines = append(panel.Lines, viz.Line{Label: "The paper's peak", Points: []viz.Point{{X: at.Mean, Mean: best.Mean}}})

@@ -85,10 +85,19 @@ func (s scene) links(adjacency *graphs.Matrix, rows []int) (links []viz.Link) {
 	return links
 }
 
-// views sketches the observed graph and one epoch's random view around a node.
+// views sketches the observed graph and one epoch's random view around a node. Many views add no edge
+// there, so it takes the first that adds two.
 func (s scene) views(centre int) (observed, view viz.Sketch) {
 	g, near := s.data.Graph, s.data.Graph.Neighbourhood([]int{centre})
-	changes := s.model.View(g, s.data.Split.Train, 0)
+	var changes graphs.Perturbation
+	for seed, added := 0, 0; added < 2 && seed < 100; seed++ {
+		changes, added = s.model.View(g, s.data.Split.Train, seed), 0
+		for _, flip := range changes.Flips {
+			if slices.Contains(near, int(flip.U)) || slices.Contains(near, int(flip.V)) {
+				added++
+			}
+		}
+	}
 	observed = viz.Sketch{Title: "Observed graph G", Links: s.links(g.Adjacency(), near)}
 	view = viz.Sketch{Title: "Random view G′", Links: s.links(must(g.Apply(changes)).Adjacency(), near), MarkName: "A feature changed"}
 	for _, change := range changes.Features {

@@ -68,7 +68,7 @@ func curve(label string, most int, at func(radius int) experiment.Summary) viz.L
 
 func noisyTheorems(r run, report *Report) {
 	data := r.load(loaders.Cora)[0]
-	betas := []float64{0.01, 0.1, 0.5, 1, 2}[:r.sized(5, 2)]
+	betas := []float64{0.01, 0.03, 0.1, 0.3, 1}[:r.sized(5, 2)]
 	theorems := []robust.Theorem{{Flips: max(1, data.Graph.NumEdges()/100), Samples: 2}, {Sigma: 0.01, Samples: 2}}
 	table := viz.Table{Title: "bounds and measured risk on " + data.title, Labels: 1,
 		Header: []string{"Model", "β", "Test accuracy (%)", "Theorem 3: risk", "bound", "Theorem 4: risk", "bound"},
@@ -81,7 +81,7 @@ func noisyTheorems(r run, report *Report) {
 	for _, base := range []method{plainGCN, plainGIN} {
 		ofBase := make([]viz.Panel, len(theorems))
 		for k := range ofBase {
-			ofBase[k] = viz.Panel{Title: fmt.Sprintf("Theorem %d for Noisy%s", 3+k, base.label), X: "β (standard deviation)", Y: "KL divergence", LogY: true,
+			ofBase[k] = viz.Panel{Title: fmt.Sprintf("Theorem %d for Noisy%s", 3+k, base.label), X: "β (standard deviation)", Y: "KL divergence", Log: true,
 				Lines: []viz.Line{{Label: "Measured risk"}, {Label: "Bound γ"}}}
 		}
 		for _, beta := range betas {

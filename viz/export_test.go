@@ -30,7 +30,7 @@ func TestExportsKeepTextAsText(t *testing.T) {
 }
 
 func TestALogarithmicPlotRefusesZero(t *testing.T) {
-	panel := viz.Panel{LogY: true, Lines: []viz.Line{{Points: []viz.Point{{X: 1, Mean: 1}, {X: 2}}}}}
+	panel := viz.Panel{Log: true, Lines: []viz.Line{{Points: []viz.Point{{X: 1, Mean: 1}, {X: 2}}}}}
 	_, err := viz.Plot("", panel).PNG()
 	kit.WantError(t, err, "positive")
 }

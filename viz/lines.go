@@ -27,8 +27,8 @@ type Line struct {
 type Panel struct {
 	Title, X, Y string
 	Lines       []Line
-	// LogY draws the means on a logarithmic scale, without bands.
-	LogY bool
+	// Log makes both axes logarithmic, and leaves out the bands.
+	Log bool
 }
 
 // mostMarks is how many points a line may have for each to get a mark, and a tick if that leaves room.
@@ -47,10 +47,11 @@ func Plot(title string, panels ...Panel) Figure {
 			}
 			points := slices.Clone(line.Points)
 			for i, point := range points {
-				if xs = append(xs, point.X); p.LogY {
-					points[i].Std = 0
+				// gonum's own logarithmic scale leaves a gap above the plot.
+				if xs = append(xs, point.X); p.Log {
+					points[i] = Point{X: math.Log10(point.X), Mean: math.Log10(point.Mean)}
 				}
-				if p.LogY && point.Mean <= 0 {
+				if p.Log && min(point.X, point.Mean) <= 0 {
 					f.err = errors.New("a logarithmic scale needs positive values")
 				}
 			}
@@ -59,8 +60,8 @@ func Plot(title string, panels ...Panel) Figure {
 		if slices.Sort(xs); len(xs) > 0 {
 			panel.X.Tick.Marker = ticksFor(slices.Compact(xs))
 		}
-		if p.LogY {
-			panel.Y.Scale, panel.Y.Tick.Marker = plot.LogScale{}, decadeTicks
+		if p.Log {
+			panel.X.Tick.Marker, panel.Y.Tick.Marker = decadeTicks, decadeTicks
 		}
 	}
 	return f
@@ -78,11 +79,11 @@ func ticksFor(xs []float64) plot.Ticker {
 	return ticks
 }
 
-// decadeTicks labels about six powers of ten.
+// decadeTicks labels about six powers of ten, on an axis of their exponents.
 var decadeTicks = plot.TickerFunc(func(low, high float64) (ticks []plot.Tick) {
-	from, to := int(math.Ceil(math.Log10(low))), int(math.Floor(math.Log10(high)))
+	from, to := int(math.Ceil(low-1e-9)), int(math.Floor(high+1e-9))
 	for power := from; power <= to; power += 1 + (to-from)/7 {
-		ticks = append(ticks, plot.Tick{Value: math.Pow10(power), Label: "1e" + strconv.Itoa(power)})
+		ticks = append(ticks, plot.Tick{Value: min(max(float64(power), low), high), Label: strconv.FormatFloat(math.Pow10(power), 'g', 3, 64)})
 	}
 	return ticks
 })
