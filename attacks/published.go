@@ -40,7 +40,7 @@ func (a Published) Perturb(ctx context.Context, t Target) (p graphs.Perturbation
 }
 
 func publishedNettack(ctx context.Context, t Target, benchmark loaders.Benchmark) (p graphs.Perturbation, err error) {
-	if benchmark == loaders.CoraML || !t.Budget.IsZero() && (!t.Budget.IsCount() || t.Flips() > 5) {
+	if benchmark == loaders.CoraML || benchmark == loaders.PubMed || !t.Budget.IsZero() && (!t.Budget.IsCount() || t.Flips() > 5) {
 		return p, fmt.Errorf("%w: Nettack graphs were published for cora, citeseer and polblogs, at 1 to 5 flips for each target", gnn.ErrNotApplicable)
 	}
 	if p.Targets, err = benchmark.NettackTargets(ctx); err != nil || t.Budget.IsZero() {
@@ -57,8 +57,8 @@ func publishedNettack(ctx context.Context, t Target, benchmark loaders.Benchmark
 // benchmarkOf checks that the target is a benchmark with the graph and split that Pro-GNN attacked.
 func benchmarkOf(ctx context.Context, t Target) (loaders.Benchmark, error) {
 	benchmark := loaders.Benchmark(t.Name)
-	if !slices.Contains(loaders.Benchmarks(), benchmark) {
-		return "", fmt.Errorf("%w: attacked graphs were published only for %v", gnn.ErrNotApplicable, loaders.Benchmarks())
+	if !benchmark.InProGNN() {
+		return "", fmt.Errorf("%w: attacked graphs were published only for cora, citeseer, cora_ml, polblogs and pubmed", gnn.ErrNotApplicable)
 	}
 	original, err := benchmark.Load(ctx)
 	if err != nil {

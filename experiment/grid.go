@@ -150,7 +150,7 @@ func (g Grid) cells(ctx context.Context) (cells []*cell, err error) {
 	for i, data := range datasets {
 		splits, split := g.splitsOf(data)
 		if len(splits[0].Split.Test) == 0 {
-			return nil, fmt.Errorf("%s has no test nodes to score", titles[i])
+			return nil, fmt.Errorf("%s: %w", titles[i], cmp.Or(splits[0].Task().Validate(), errors.New("it has no test nodes to score")))
 		}
 		for _, threat := range g.threats() {
 			for m, label := range labels {

@@ -8,6 +8,10 @@ import (
 // Unlabelled is the label of a node whose class is unknown.
 const Unlabelled = -1
 
+// ErrNoLabels is the error for training on a graph without classes.
+var ErrNoLabels = errors.New("no node has a label, so there is nothing to train on: " +
+	"give a folder with edges.csv and a nodes.csv that has the columns id and label, or name the column of labels, as in DATA:label=topic")
+
 // A Dataset is a graph with all that is known about its nodes.
 type Dataset struct {
 	// Name labels the data in tables and results.
@@ -93,6 +97,9 @@ func (d *Dataset) Task() Task {
 
 // Validate checks that there is something to learn, and that every node and label exists.
 func (t Task) Validate() error {
+	if t.Graph != nil && t.Classes == 0 {
+		return ErrNoLabels
+	}
 	if t.Graph == nil || len(t.Train.Nodes) == 0 {
 		return errors.New("training needs a graph and at least one training node")
 	}

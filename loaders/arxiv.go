@@ -28,10 +28,16 @@ func checkArxivFiles(files bundle.Bundle) error {
 	return nil
 }
 
+// unzipArxiv returns the files in the archive's one folder.
+func unzipArxiv(content []byte) (bundle.Bundle, error) {
+	files, err := bundle.Zip(content)
+	return files.OnlyFolder(), err
+}
+
 func arxivArchive() remoteFile {
 	file := published("ogb/arxiv.zip")
 	file.check = func(content []byte) error {
-		files, err := bundle.Zip(content)
+		files, err := unzipArxiv(content)
 		if err != nil {
 			return err
 		}
@@ -49,7 +55,7 @@ func unpackedArxiv() (files bundle.Bundle, dir string, passedOver error) {
 	}
 	for _, name := range []string{"ogbn_arxiv", string(Arxiv)} {
 		dir := filepath.Join(root, name)
-		files, err := bundle.Folder(dir)
+		files, err := bundle.Folder(dir, bundle.Depth)
 		if errors.Is(err, os.ErrNotExist) {
 			continue
 		}
@@ -70,7 +76,7 @@ func loadArxiv(ctx context.Context, b Benchmark) (*graphs.Dataset, error) {
 		archive := arxivArchive()
 		content, err := archive.read(ctx)
 		if err == nil {
-			files, err = bundle.Zip(content)
+			files, err = unzipArxiv(content)
 		}
 		if err != nil {
 			return nil, errors.Join(err, passedOver)

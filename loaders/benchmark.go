@@ -82,7 +82,12 @@ func (b Benchmark) loadGraph(ctx context.Context) (*graphs.Dataset, error) {
 	if err != nil {
 		return nil, err
 	}
-	return readDataset(string(b), content)
+	d, err := readArrays(content, 0)
+	if err != nil {
+		return nil, err
+	}
+	d.ids = numbered(len(d.ids)) // Pro-GNN's files go by rows, also where the archive names its nodes.
+	return d.dataset(string(b))
 }
 
 // IsLocal reports whether the benchmark loads without a download.

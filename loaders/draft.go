@@ -30,6 +30,9 @@ type draft struct {
 	notes notes
 }
 
+// ownSplit names a split that came with the graph.
+const ownSplit = "its own"
+
 // notes say what loading changed. Each continues the sentence "Loading …".
 type notes []string
 
@@ -44,6 +47,13 @@ func checkNodeCount(count int) error {
 		return fmt.Errorf("it has %d nodes, and the limits are 1 and %d", count, maxNodes)
 	}
 	return nil
+}
+
+func checkSquare(rows, cols int) error {
+	if rows != cols {
+		return fmt.Errorf("the adjacency matrix is %d×%d, not square", rows, cols)
+	}
+	return checkNodeCount(rows)
 }
 
 // link adds an unweighted edge between two rows.
@@ -73,11 +83,40 @@ func (d *draft) dataset(name string) (*graphs.Dataset, error) {
 	if classes > maxClasses || classes < 0 {
 		return nil, fmt.Errorf("label %d is over the limit of %d classes", classes-1, maxClasses)
 	}
-	if d.classNames == nil {
+	if len(d.classNames) == 0 {
 		d.classNames = numbered(classes)
 	}
+	d.unsplitUnlabelled()
 	data := &graphs.Dataset{Name: name, Graph: g, Labels: d.labels, ClassNames: d.classNames, NodeIDs: d.ids, Split: d.split, Notes: d.notes}
 	return data, data.Validate()
+}
+
+// unsplitUnlabelled takes out of the split the nodes that can be neither learnt from nor scored.
+func (d *draft) unsplitUnlabelled() {
+	dropped := 0
+	for _, set := range setsOf(&d.split) {
+		dropped += len(*set)
+		*set = slices.DeleteFunc(*set, func(node int) bool { return node >= 0 && node < len(d.labels) && d.labels[node] == graphs.Unlabelled })
+		dropped -= len(*set)
+	}
+	d.notes.count(dropped, "left %d nodes without a label out of the split")
+}
+
+// finished is the data set of a user's graph, with a random split unless it has one.
+func (d *draft) finished(name string, onlyLargestComponent bool) (*graphs.Dataset, error) {
+	data, err := d.dataset(name)
+	if err != nil {
+		return nil, err
+	}
+	if onlyLargestComponent {
+		data = largestComponent(data)
+	}
+	if slices.Max(data.Labels) == graphs.Unlabelled {
+		data.Split = graphs.Split{Name: "none, since no node has a label"}
+	} else if data.Split.Name == "" {
+		data.Split = graphs.RandomSplit(data.Labels, 0)
+	}
+	return data, nil
 }
 
 // graph returns min(A+Aᵀ, 1) without its diagonal, and notes what that changed.
@@ -120,10 +159,7 @@ func (d *draft) graph() (*graphs.Graph, error) {
 
 // draftOf starts from an adjacency matrix, whose rows are the ids.
 func draftOf(adjacency *graphs.Matrix) (*draft, error) {
-	if adjacency.Rows() != adjacency.Cols() {
-		return nil, fmt.Errorf("the adjacency matrix is %d×%d, not square", adjacency.Rows(), adjacency.Cols())
-	}
-	if err := checkNodeCount(adjacency.Rows()); err != nil {
+	if err := checkSquare(adjacency.Rows(), adjacency.Cols()); err != nil {
 		return nil, err
 	}
 	return &draft{ids: numbered(adjacency.Rows()), edges: adjacency.Entries()}, nil

@@ -3,13 +3,13 @@ package loaders
 import (
 	"errors"
 	"fmt"
-	"regexp"
-	"strconv"
 	"strings"
 
 	"github.com/gauntlet/gauntlet/graphs"
 	"github.com/gauntlet/gauntlet/internal/delimited"
 )
+
+var flipColumns = []string{"source", "target", "action", "made_for"}
 
 func actionOf(g *graphs.Graph, pair graphs.Edge) string {
 	if g.Has(pair) {
@@ -24,7 +24,7 @@ func encodeFlips(data *graphs.Dataset, p graphs.Perturbation) ([]byte, error) {
 		return nil, errors.New("a .csv file lists only flipped edges, and this attack changes features: write an .npz file")
 	}
 	origin := formatOrigin(p.Origin)
-	records := [][]string{{"source", "target", "action", "made_for"}}
+	records := [][]string{flipColumns}
 	for _, flip := range p.Flips {
 		records = append(records, []string{data.NodeIDs[flip.U], data.NodeIDs[flip.V], actionOf(data.Graph, flip), origin})
 	}
@@ -35,47 +35,38 @@ func encodeFlips(data *graphs.Dataset, p graphs.Perturbation) ([]byte, error) {
 }
 
 func decodeFlips(content []byte, data *graphs.Dataset) (graphs.Perturbation, error) {
-	rows, err := delimited.Read(content, "source", "target")
+	text, err := delimited.Text(content)
 	if err != nil {
 		return graphs.Perturbation{}, err
 	}
-	list := flipList{data: data, nodes: map[string]int{}, lines: map[graphs.Edge]int{}}
+	table, found := delimited.Find(text, func(header []string) bool {
+		return delimited.Column(header, "source") >= 0 && delimited.Column(header, "target") >= 0
+	})
+	if !found {
+		return graphs.Perturbation{}, errors.New("no header names the columns source and target")
+	}
+	list := flipList{data: data, nodes: indexOf(data.NodeIDs), lines: map[graphs.Edge]int{}}
 	list.Origin = data.Origin(0)
-	for node, id := range data.NodeIDs {
-		list.nodes["'"+id] = node // As written if it looks like a formula.
+	columns := map[string]int{}
+	for _, name := range flipColumns {
+		columns[name] = delimited.Column(table.Header, name)
 	}
-	for node, id := range data.NodeIDs {
-		list.nodes[id] = node
-	}
-	for _, row := range rows {
-		if err := list.add(row); err != nil {
-			return graphs.Perturbation{}, fmt.Errorf("line %d: %w", row.Line, err)
-		}
-	}
-	return list.Perturbation, nil
+	err = table.Rows(func(line int, fields []string) error {
+		return list.add(line, func(name string) string { return fieldAt(fields, columns[name]) })
+	})
+	return list.Perturbation, err
 }
 
 type flipList struct {
 	graphs.Perturbation
 	data   *graphs.Dataset
-	nodes  map[string]int
+	nodes  idIndex
 	lines  map[graphs.Edge]int
 	origin string
 }
 
-// asFloat matches a whole number as pandas and NumPy write it. It leaves out 1.000, which may mean a thousand.
-var asFloat = regexp.MustCompile(`^\d+(\.0|\.\d+[eE]\+\d+)$`)
-
-func (l *flipList) node(id string) (node int, known bool) {
-	if node, known = l.nodes[id]; !known && asFloat.MatchString(id) {
-		number, _ := strconv.ParseFloat(id, 64)
-		node, known = l.nodes[strconv.FormatFloat(number, 'f', -1, 64)]
-	}
-	return node, known
-}
-
-func (l *flipList) add(row delimited.Row) (err error) {
-	if origin := row.Fields["made_for"]; origin != "" && origin != l.origin {
+func (l *flipList) add(line int, field func(column string) string) (err error) {
+	if origin := field("made_for"); origin != "" && origin != l.origin {
 		if l.origin != "" {
 			return errors.New("it comes from another attack than the lines above")
 		}
@@ -87,11 +78,11 @@ func (l *flipList) add(row delimited.Row) (err error) {
 	var ends [2]int
 	for i, column := range []string{"source", "target"} {
 		var known bool
-		if ends[i], known = l.node(row.Fields[column]); !known {
-			return fmt.Errorf("%s has no node with the id %q; ids are those of its source file, as `predict` prints them", l.data.Title(), row.Fields[column])
+		if ends[i], known = l.nodes.row(field(column)); !known {
+			return fmt.Errorf("%s has no node with the id %q; ids are those of its source file, as `predict` prints them", l.data.Title(), field(column))
 		}
 	}
-	pair, action := graphs.Pair(ends[0], ends[1]), strings.ToLower(row.Fields["action"])
+	pair, action := graphs.Pair(ends[0], ends[1]), strings.ToLower(field("action"))
 	switch {
 	case l.lines[pair] > 0:
 		return fmt.Errorf("it repeats the pair of line %d: list each pair once, in one direction", l.lines[pair])
@@ -104,6 +95,6 @@ func (l *flipList) add(row delimited.Row) (err error) {
 	default:
 		l.Flips = append(l.Flips, pair)
 	}
-	l.lines[pair] = row.Line
+	l.lines[pair] = line
 	return nil
 }

@@ -4,7 +4,9 @@ import (
 	"archive/zip"
 	"bytes"
 	"compress/gzip"
+	"context"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -13,6 +15,7 @@ import (
 
 	"github.com/gauntlet/gauntlet/graphs"
 	kit "github.com/gauntlet/gauntlet/internal/testkit"
+	"github.com/gauntlet/gauntlet/loaders"
 )
 
 // dataFolder is read at the start, since tests point GAUNTLET_DATA elsewhere.
@@ -50,6 +53,48 @@ func (f files) write(dir string) {
 		kit.Must(0, os.MkdirAll(filepath.Dir(path), 0o755))
 		kit.Must(0, os.WriteFile(path, []byte(content), 0o644))
 	}
+}
+
+// load writes the files into a new folder, and loads a path in it, with any options.
+func (f files) load(t testing.TB, path string) (*graphs.Dataset, error) {
+	dir := t.TempDir()
+	f.write(dir)
+	source, err := loaders.Parse(dir+"/"+path, false)
+	if err != nil {
+		return nil, err
+	}
+	return source.Load(context.Background())
+}
+
+// with returns a copy with one file changed.
+func (f files) with(name, content string) files {
+	changed := maps.Clone(f)
+	changed[name] = content
+	return changed
+}
+
+// summary spells out a small data set by its ids, or the error.
+func summary(d *graphs.Dataset, err error) string {
+	if err != nil {
+		return err.Error()
+	}
+	var words []string
+	for node, id := range d.NodeIDs {
+		if d.Labels[node] != graphs.Unlabelled {
+			id += "=" + d.ClassNames[d.Labels[node]]
+		}
+		words = append(words, id)
+	}
+	for _, e := range d.Graph.Edges() {
+		words = append(words, d.NodeIDs[e.U]+"~"+d.NodeIDs[e.V])
+	}
+	if d.Graph.FeatureKind() != graphs.NoFeatures {
+		words = append(words, fmt.Sprint(d.Graph.Features().Dense()))
+	}
+	if strings.HasPrefix(d.Split.Name, "its own") || strings.HasPrefix(d.Split.Name, "OGB") {
+		words = append(words, fmt.Sprint(d.Split.Train, d.Split.Validation, d.Split.Test))
+	}
+	return strings.Join(words, " ")
 }
 
 func gzipped(text string) string {

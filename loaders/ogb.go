@@ -2,9 +2,7 @@ package loaders
 
 import (
 	"fmt"
-	"math"
 	"path"
-	"strconv"
 	"strings"
 
 	"github.com/gauntlet/gauntlet/graphs"
@@ -86,31 +84,13 @@ func (d *draft) addOGBClassName(fields []string) error {
 }
 
 func (d *draft) readOGBFeatures(text string) error {
-	rows, width := 0, 0
-	entries := make([]graphs.Entry, 0, strings.Count(text, ",")+len(d.ids))
-	err := delimited.Body{Text: text, Separator: ','}.Each(func(_ int, fields []string) error {
-		if rows == 0 {
-			width = len(fields)
-		}
-		if len(fields) != width {
-			return fmt.Errorf("it has %d features, and the first row %d", len(fields), width)
-		}
-		for col, field := range fields {
-			value, err := strconv.ParseFloat(field, 32)
-			if err != nil || math.IsNaN(value) || math.IsInf(value, 0) {
-				return fmt.Errorf("%.40q is not a finite number", field)
-			}
-			entries = append(entries, graphs.Entry{Row: int32(rows), Col: int32(col), Value: float32(value)})
-		}
-		rows++
-		return nil
-	})
-	if err != nil {
-		return err
+	features := featureRows{numbers: delimited.Numbers{Mark: '.'}, entries: make([]graphs.Entry, 0, strings.Count(text, ",")+len(d.ids))}
+	err := delimited.Body{Text: text, Separator: ','}.Each(features.add)
+	if err == nil && features.rows != len(d.ids) {
+		err = fmt.Errorf("it has %d rows for %d nodes", features.rows, len(d.ids))
 	}
-	if rows != len(d.ids) {
-		return fmt.Errorf("it has %d rows for %d nodes", rows, len(d.ids))
+	if err == nil {
+		d.features, err = features.matrix()
 	}
-	d.features, err = graphs.NewMatrix(rows, width, entries)
 	return err
 }

@@ -2,9 +2,7 @@ package loaders
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"math"
 	"strconv"
 	"strings"
 
@@ -89,12 +87,13 @@ func (p *parts) check(holds bool, format string, args ...any) {
 
 // wholeNumber reads an integer, also as NumPy and pandas write one from an array of floats.
 func wholeNumber(text string) (int, error) {
-	if value, err := strconv.Atoi(text); err == nil {
-		return value, nil
-	}
-	value, err := strconv.ParseFloat(text, 64)
-	if err != nil || !asFloat.MatchString(strings.TrimPrefix(text, "-")) || value != math.Trunc(value) || math.Abs(value) > 1<<53 {
+	digits, negative := strings.CutPrefix(text, "-")
+	value, err := strconv.ParseUint(withoutFraction(digits), 10, 62)
+	switch {
+	case err != nil:
 		return 0, fmt.Errorf("%.40q is not a whole number", text)
+	case negative:
+		return -int(value), nil
 	}
 	return int(value), nil
 }
@@ -103,5 +102,5 @@ func wholeNumber(text string) (int, error) {
 func wholePair(fields []string) (from, to int, err error) {
 	from, fromErr := wholeNumber(fields[0])
 	to, toErr := wholeNumber(fields[1])
-	return from, to, errors.Join(fromErr, toErr)
+	return from, to, cmp.Or(fromErr, toErr)
 }

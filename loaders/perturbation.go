@@ -2,7 +2,6 @@ package loaders
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -76,11 +75,7 @@ func encodeAttacked(g *graphs.Graph, p graphs.Perturbation) ([]byte, error) {
 		addCSR(members, "attr_", g.Features())
 	}
 	if len(p.Targets) > 0 {
-		targets := make([]int64, len(p.Targets))
-		for i, node := range p.Targets {
-			targets[i] = int64(node)
-		}
-		members["targets.npy"] = npz.Array(targets, len(targets))
+		members["targets.npy"] = integerArray(p.Targets)
 	}
 	return npz.Encode(members)
 }
@@ -166,18 +161,7 @@ func decodeAttacked(content []byte, data *graphs.Dataset) (p graphs.Perturbation
 
 // readAttackedGraph refuses what a clean graph's loader would mend, since here it means a faulty attack.
 func readAttackedGraph(archive *npz.Archive) (*graphs.Graph, error) {
-	var adjacency *graphs.Matrix
-	var err error
-	switch {
-	case archive.Has("adj_indptr"):
-		adjacency, err = readCSR(archive, "adj_")
-	case archive.Has("indptr"): // CSC is the same, for a matrix that must be symmetric.
-		adjacency, err = readCSR(archive, "")
-	case archive.Has("row"):
-		adjacency, err = readCOO(archive)
-	default:
-		err = errors.New("it holds no CSR, CSC or COO matrix: save it with scipy.sparse.save_npz(path, matrix.tocsr())")
-	}
+	adjacency, err := readAdjacency(archive)
 	if err != nil {
 		return nil, err
 	}
@@ -191,23 +175,4 @@ func readAttackedGraph(archive *npz.Archive) (*graphs.Graph, error) {
 			e.Row, e.Col, adjacency.At(int(e.Row), int(e.Col)), e.Col, e.Row, adjacency.At(int(e.Col), int(e.Row)))
 	}
 	return g, nil
-}
-
-func readCOO(archive *npz.Archive) (*graphs.Matrix, error) {
-	values, _, valuesErr := npz.Numbers[float32](archive, "data")
-	rows, _, rowsErr := npz.Numbers[int](archive, "row")
-	cols, _, colsErr := npz.Numbers[int](archive, "col")
-	shape, _, shapeErr := npz.Numbers[int](archive, "shape")
-	if err := errors.Join(valuesErr, rowsErr, colsErr, shapeErr); err != nil {
-		return nil, err
-	}
-	if len(shape) != 2 || slices.Max(shape) > maxColumns || len(rows) != len(values) || len(cols) != len(values) {
-		return nil, fmt.Errorf("row, col and data do not form a matrix of shape %v, within the limit of %d", shape, maxColumns)
-	}
-	entries := make([]graphs.Entry, len(values))
-	for k, value := range values {
-		// Clamping keeps a wild index out of range, for NewMatrix to refuse.
-		entries[k] = graphs.Entry{Row: int32(max(-1, min(rows[k], maxColumns))), Col: int32(max(-1, min(cols[k], maxColumns))), Value: value}
-	}
-	return graphs.NewMatrix(shape[0], shape[1], entries)
 }

@@ -20,7 +20,7 @@ node = np.r_[np.arange(len(ally)), np.loadtxt(sys.argv[1] + ".test.index", int)]
 rows, cols = np.vstack([allx.toarray(), tx.toarray()]).nonzero()
 edges = {(min(u, v), max(u, v)) for u in graph for v in graph[u] if u != v}
 print(node[rows] @ cols, node @ (np.vstack([ally, ty]).argmax(1) + 1), sum(u * v for u, v in edges))`, prefix)
-		data := kit.Must(loaders.ReadPlanetoid(prefix))
+		data := kit.Must(loaders.File{Path: prefix + ".graph"}.Load(t.Context()))
 		var features, labels, edges int
 		for e := range data.Graph.Features().All() {
 			features += int(e.Row) * int(e.Col)

@@ -22,8 +22,8 @@ type Source interface {
 	Load(ctx context.Context) (*graphs.Dataset, error)
 }
 
-// Parse reads a source as users type it: a benchmark's name, "synthetic" with any options, or a path.
-// largestComponent applies to a path; benchmarks always keep only theirs.
+// Parse reads a source as users type it: a benchmark's name, "synthetic" with any options, or a path
+// with any of File's options. largestComponent applies to a path; a benchmark has its own protocol.
 func Parse(text string, largestComponent bool) (Source, error) {
 	name, settings, err := options.Split(text)
 	benchmark := benchmarkNamed(name)
@@ -39,10 +39,22 @@ func Parse(text string, largestComponent bool) (Source, error) {
 	case benchmark != "":
 		return nil, fmt.Errorf("%s takes no options", benchmark)
 	}
-	if _, err := os.Stat(text); errors.Is(err, os.ErrNotExist) {
-		return nil, fmt.Errorf("%q is neither a file nor one of %v and synthetic", text, Benchmarks())
+	return parseFile(text, largestComponent)
+}
+
+// parseFile takes any options from after a colon. The path may hold colons too.
+func parseFile(text string, largestComponent bool) (Source, error) {
+	for end := len(text); end > 0; end = strings.LastIndex(text[:end], ":") {
+		if _, err := os.Stat(text[:end]); errors.Is(err, os.ErrNotExist) {
+			continue
+		}
+		_, settings, err := options.Split(text[end:])
+		if err != nil {
+			return nil, err
+		}
+		return options.Apply(File{Path: text[:end], LargestComponent: largestComponent}, settings)
 	}
-	return File{Path: text, LargestComponent: largestComponent}, nil
+	return nil, fmt.Errorf("%q is neither a file nor one of %v and synthetic", text, Benchmarks())
 }
 
 // benchmarkNamed takes "-" and "_" alike. It returns "" for any other name.

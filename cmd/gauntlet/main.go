@@ -50,7 +50,7 @@ func run(ctx context.Context, args []string, out, log io.Writer) (exitCode int) 
 	flags.BoolVar(&a.json, "json", false, "print the result as JSON")
 	flags.StringVar(&a.backend, "backend", "", "auto, go, xla:cpu or xla:cuda (default: GOMLX_BACKEND, or else auto)")
 	flags.BoolVar(&a.noCache, "no-cache", false, "neither read nor write stored results")
-	root.AddCommand(a.infoCommand(), a.trainCommand(), a.attackCommand(), a.predictCommand(), a.certifyCommand(), a.listCommand(), a.labCommand(), a.doctorCommand(), a.cacheCommand())
+	root.AddCommand(a.infoCommand(), a.trainCommand(), a.attackCommand(), a.predictCommand(), a.certifyCommand(), a.exportCommand(), a.listCommand(), a.labCommand(), a.doctorCommand(), a.cacheCommand())
 	root.SetArgs(args)
 	root.SetOut(out)
 	root.SetErr(log)
@@ -78,11 +78,15 @@ func (a *app) print(asJSON, asText any) error {
 	return encoder.Encode(asJSON)
 }
 
+const pathHelp = `PATH is a folder with edges.csv and nodes.csv, an edge list, an .npz, .mtx or .graphml file, or the
+files of Planetoid, OGB, LINQS or Geom-GCN, compressed or not. Options name its columns, as in
+my_graph:id=user,label=topic,ignore=name+email. "gauntlet list file" gives them all.`
+
 // dataCommand makes a command whose one argument is DATA.
 func (a *app) dataCommand(use, short, example string, action func(ctx context.Context, source loaders.Source) error) *cobra.Command {
 	cmd := &cobra.Command{
 		Use: use, Short: short, Example: example,
-		Long: fmt.Sprintf("%s.\n\nDATA is one of %v, synthetic[:options], or the path of an .npz file.", short, loaders.Benchmarks()),
+		Long: fmt.Sprintf("%s.\n\nDATA is one of %v, synthetic[:options], or PATH[:options].\n%s", short, loaders.Benchmarks(), pathHelp),
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) != 1 {
 				return fmt.Errorf("give one DATA, such as cora, synthetic or a file, not %q", args)

@@ -12,7 +12,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -24,9 +23,9 @@ import (
 const (
 	// MaxBytes is for one file or one tar archive, once decompressed.
 	MaxBytes = 1 << 30
-	// maxDepth is for the parts of a path in a folder. Anything deeper is not seen.
-	maxDepth = 4
-	maxFiles = 10_000
+	// Depth is how many parts the paths in a folder have at most, when Open lists it.
+	Depth    = 4
+	maxFiles = 100_000
 )
 
 var errTooLarge = fmt.Errorf("it holds more than the limit of %d bytes", MaxBytes)
@@ -34,16 +33,18 @@ var errTooLarge = fmt.Errorf("it holds more than the limit of %d bytes", MaxByte
 // A Bundle maps the paths of files, with slashes, to ways of opening them.
 type Bundle map[string]func() (io.ReadCloser, error)
 
-// Folder lists the files below a folder.
-func Folder(dir string) (Bundle, error) {
+// Folder lists the files below a folder whose paths have up to that many parts.
+func Folder(dir string, depth int) (Bundle, error) {
 	b, root := Bundle{}, os.DirFS(dir)
 	return b, fs.WalkDir(root, ".", func(name string, entry fs.DirEntry, err error) error {
 		switch {
+		case err != nil && name != ".": // A folder that cannot be read may have nothing to do with the graph.
+			return fs.SkipDir
 		case err != nil:
 			return err
 		case len(b) > maxFiles:
 			return fmt.Errorf("it holds more than the limit of %d files", maxFiles)
-		case entry.IsDir() && name != "." && (isHidden(name) || strings.Count(name, "/")+1 >= maxDepth):
+		case entry.IsDir() && name != "." && (isHidden(name) || strings.Count(name, "/")+1 >= depth):
 			return fs.SkipDir
 		case !entry.IsDir() && !isHidden(name):
 			b[name] = func() (io.ReadCloser, error) { return root.Open(name) }
@@ -52,13 +53,29 @@ func Folder(dir string) (Bundle, error) {
 	})
 }
 
-// Files makes a bundle of files on the disk, under their base names.
-func Files(paths ...string) Bundle {
-	b := Bundle{}
-	for _, file := range paths {
-		b[filepath.Base(file)] = func() (io.ReadCloser, error) { return os.Open(file) }
+// Open lists the files of a folder or an archive. Any other file is a bundle of one.
+func Open(file string) (Bundle, error) {
+	info, err := os.Stat(file)
+	if err != nil {
+		return nil, err
 	}
-	return b
+	if info.IsDir() {
+		return Folder(file, Depth)
+	}
+	if !info.Mode().IsRegular() {
+		return nil, errors.New("it is a pipe or a device: save it as a file")
+	}
+	name := filepath.Base(file)
+	single := Bundle{name: func() (io.ReadCloser, error) { return os.Open(file) }}
+	list, isArchive := map[string]func([]byte) (Bundle, error){".zip": Zip, ".tar": Tar}[path.Ext(Plain(name))]
+	if !isArchive {
+		return single, nil
+	}
+	content, err := single.Read(name)
+	if err != nil {
+		return nil, err
+	}
+	return list(content)
 }
 
 // Add puts a file that is in memory into the bundle.
@@ -120,18 +137,36 @@ func Plain(name string) string {
 	return strings.TrimSuffix(strings.TrimSuffix(name, ".gz"), ".bz2")
 }
 
-// Find returns, in order, the files whose plain paths end in one of the patterns of path.Match.
+// Find returns, in order, the files whose plain paths match one of the patterns of path.Match.
 func (b Bundle) Find(patterns ...string) (found []string) {
-	for _, name := range slices.Sorted(maps.Keys(b)) {
-		parts := strings.Split(Plain(name), "/")
+	for name := range b {
 		if slices.ContainsFunc(patterns, func(pattern string) bool {
-			matches, _ := path.Match(pattern, path.Join(parts[max(0, len(parts)-1-strings.Count(pattern, "/")):]...))
+			matches, _ := path.Match(pattern, Plain(name))
 			return matches
 		}) {
 			found = append(found, name)
 		}
 	}
+	slices.Sort(found)
 	return found
+}
+
+// OnlyFolder returns the files in the bundle's one folder, or nil if it has none or several.
+func (b Bundle) OnlyFolder() (inside Bundle) {
+	only := ""
+	for name, open := range b {
+		folder, rest, isInside := strings.Cut(name, "/")
+		switch {
+		case !isInside:
+			continue
+		case inside == nil:
+			inside, only = Bundle{}, folder
+		case folder != only:
+			return nil
+		}
+		inside[rest] = open
+	}
+	return inside
 }
 
 // Read returns a file's content, decompressed as its name says.

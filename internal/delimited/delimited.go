@@ -111,54 +111,6 @@ func Trim(fields []string) []string {
 	return fields
 }
 
-// A Row maps the header's names, in lower case, to trimmed fields.
-type Row struct {
-	Line   int
-	Fields map[string]string
-}
-
-// headerWithin is how far down the header may be.
-const headerWithin = 50
-
-// Read returns the rows below the first line that names all the required columns.
-func Read(content []byte, required ...string) ([]Row, error) {
-	text, err := Text(content)
-	if err != nil {
-		return nil, err
-	}
-	for skipped := 0; skipped < headerWithin && text != ""; skipped++ {
-		line, rest, _ := strings.Cut(text, "\n")
-		for _, separator := range ",;\t|" {
-			header := Fields(strings.ToLower(line), separator)
-			if !slices.ContainsFunc(required, func(name string) bool { return !slices.Contains(header, name) }) {
-				return rowsOf(Body{rest, separator, skipped + 1}, header)
-			}
-		}
-		text = rest
-	}
-	return nil, fmt.Errorf("no header names the columns %s", strings.Join(required, " and "))
-}
-
-func rowsOf(body Body, header []string) (rows []Row, err error) {
-	for i, name := range header {
-		if name != "" && slices.Index(header, name) < i {
-			return nil, fmt.Errorf("line %d: the column %s is named twice", body.Above, name)
-		}
-	}
-	err = body.Each(func(line int, fields []string) error {
-		row := Row{line, map[string]string{}}
-		if fields = Trim(fields); len(fields) > len(header) {
-			return fmt.Errorf("it has %d fields, and the header %d", len(fields), len(header))
-		}
-		for i, field := range fields {
-			row.Fields[header[i]] = field
-		}
-		rows = append(rows, row)
-		return nil
-	})
-	return rows, err
-}
-
 // Format writes records as CSV. Text that a spreadsheet would run as a formula gets a leading apostrophe.
 func Format(records [][]string) string {
 	var text strings.Builder

@@ -4,10 +4,13 @@ package npz
 import (
 	"archive/zip"
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
-	"math"
+	"regexp"
+	"slices"
+	"strconv"
 	"strings"
 
 	"codeberg.org/sbinet/npyio/npy"
@@ -66,6 +69,10 @@ func (a *Archive) read(name string, decode func(*npy.Reader) error) (err error) 
 	if err != nil {
 		return err
 	}
+	// From version 2 the header's length has four bytes, and npyio allocates whatever they say.
+	if len(data) >= 12 && data[6] > 1 && int64(binary.LittleEndian.Uint32(data[8:])) > int64(len(data)) {
+		return errors.New("its header is cut short")
+	}
 	body := bytes.NewReader(data)
 	reader, err := npy.NewReader(body)
 	if err != nil {
@@ -75,17 +82,32 @@ func (a *Archive) read(name string, decode func(*npy.Reader) error) (err error) 
 	if strings.Contains(descr.Type, "O") {
 		return ErrPickled
 	}
-	size := 1.0
-	if kind := npy.TypeFrom(strings.Trim(descr.Type, "'")); kind != nil && !strings.ContainsAny(descr.Type, "SU") {
-		size = float64(kind.Size())
+	size, err := itemBytes(descr.Type)
+	if err != nil {
+		return err
 	}
 	for _, dim := range descr.Shape {
-		size *= math.Abs(float64(dim))
+		size *= float64(dim)
 	}
-	if size > float64(body.Len()) {
+	if slices.ContainsFunc(descr.Shape, func(dim int) bool { return dim < 0 }) || size > float64(body.Len()) {
 		return fmt.Errorf("it declares the shape %v, but holds only %d bytes", descr.Shape, body.Len())
 	}
 	return decode(reader)
+}
+
+var plainType = regexp.MustCompile(`^'[<>|=]?([biufSU])(\d+)'$`)
+
+// itemBytes returns the size of one value of a type such as '<f4'. A character of the type U takes four bytes.
+func itemBytes(descr string) (float64, error) {
+	match := plainType.FindStringSubmatch(descr)
+	if match == nil {
+		return 0, fmt.Errorf("its type %.40s is not one of numbers or text", descr)
+	}
+	size, err := strconv.ParseFloat(match[2], 64)
+	if match[1] == "U" {
+		size *= 4
+	}
+	return max(size, 1), err
 }
 
 // ErrPickled is the cause of the error for an array of Python objects.
