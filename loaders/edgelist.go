@@ -16,6 +16,8 @@ var (
 	targetColumns = []string{"target", "dst", "to", "target_id", "to_id", "to_node", "to_node_id", "node2", "id2", "destination"}
 )
 
+const maxEdgeColumns = 10_000
+
 // readEdgeList reads a graph that is only its edges.
 func (f File) readEdgeList(p *parts) (*draft, error) {
 	r := newRoster()
@@ -38,12 +40,17 @@ func (f File) readEdgeFile(p *parts, r *roster, patterns ...string) (d *draft, e
 type edgeReader struct {
 	*roster
 	source, target, weight int
-	lastLine               int
+	// firstLines holds the line on which each node of an open roster was first named.
+	firstLines []int
+	lastLine   int
 }
 
 func (f File) readEdges(text string, r *roster) error {
 	e := &edgeReader{roster: r}
 	table, found := delimited.Find(text, func(header []string) bool {
+		if len(header) > maxEdgeColumns {
+			return false
+		}
 		e.source = delimited.Column(header, orDefault(f.Source, sourceColumns...)...)
 		e.target = delimited.Column(header, orDefault(f.Target, targetColumns...)...)
 		e.weight = delimited.Column(header, orDefault(f.Weight, "weight")...)
@@ -60,10 +67,24 @@ func (f File) readEdges(text string, r *roster) error {
 	default:
 		err = e.readBare(text)
 	}
-	if last := len(r.edges) - 1; err == nil && r.open && last > 0 && isTotal(r.ids[r.edges[last].Row]) && e.mentions(r.edges[last].Row) == 1 {
-		return fmt.Errorf("line %d: it looks like a row of sums, not an edge: delete it, or move it up", e.lastLine)
+	if err != nil || !r.open {
+		return err
 	}
-	return err
+	return e.checkNewNodes()
+}
+
+// checkNewNodes refuses cells that are not ids. With no list of nodes to check against, they would become nodes.
+func (e *edgeReader) checkNewNodes() error {
+	texts := slices.DeleteFunc(count(len(e.ids)), func(node int) bool { return isDigits(withoutFraction(e.ids[node])) })
+	for _, node := range texts {
+		switch id, line := e.ids[node], e.firstLines[node]; {
+		case line == e.lastLine && len(e.edges) > 1 && isTotal(id):
+			return fmt.Errorf("line %d: it looks like a row of sums, not an edge: delete it, or move it up", line)
+		case 2*len(texts) < len(e.ids) && isMissing(id):
+			return fmt.Errorf("line %d: among ids that are numbers, %q looks like a missing value", line, id)
+		}
+	}
+	return nil
 }
 
 func (e *edgeReader) readTable(table delimited.Table) error {
@@ -89,7 +110,11 @@ func (e *edgeReader) read(line int, fields []string) (err error) {
 		}
 	}
 	e.lastLine = line
-	return e.addEdge(fields[e.source], fields[e.target], weight)
+	err = e.addEdge(fields[e.source], fields[e.target], weight)
+	for e.open && len(e.firstLines) < len(e.ids) {
+		e.firstLines = append(e.firstLines, line)
+	}
+	return err
 }
 
 // readBare reads lines of a source, a target, and perhaps a weight and a time, as SNAP and KONECT write them.
@@ -98,6 +123,9 @@ func (e *edgeReader) readBare(text string) error {
 		text = networkXData.ReplaceAllStringFunc(text, networkXWeight)
 	}
 	first := delimited.FirstRecord(text)
+	if first == "" {
+		return errors.New("it holds neither edges nor a header")
+	}
 	body := delimited.Body{Text: text, Separator: separatorOf(first)}
 	e.notes.count(body.DropComments(false), "skipped %d comments among the edges")
 	width, firstLine := len(delimited.Fields(first, body.Separator)), 0

@@ -118,7 +118,8 @@ func openWithCompanions(path string) (bundle.Bundle, error) {
 	files, err = bundle.Folder(filepath.Dir(path), 1)
 	maps.DeleteFunc(files, func(name string, _ func() (io.ReadCloser, error)) bool {
 		other, isCompanion := stem(name)
-		return !(isCompanion && other == own || own == "" && strings.Contains(name, "_split_"))
+		isGeomMask := own == "" && strings.Contains(name, "_split_")
+		return !isGeomMask && (!isCompanion || other != own)
 	})
 	return files, err
 }

@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // An idIndex finds a node's row by its id.
@@ -40,9 +42,13 @@ func withoutFraction(text string) string {
 
 func isDigits(text string) bool { return text != "" && strings.Trim(text, "0123456789") == "" }
 
-// likeness is the same for names that a spreadsheet or a typist confuses: by letter case, leading zeros or ".0".
+// plainForm is the same for spellings that no one means to differ: other Unicode forms, and 7.0 for 7.
+func plainForm(name string) string { return withoutFraction(norm.NFKC.String(name)) }
+
+// likeness is also the same for names that a spreadsheet or a typist confuses: by letter case, leading
+// zeros or a full stop.
 func likeness(name string) string {
-	if name = withoutFraction(name); isDigits(name) {
+	if name = strings.TrimSuffix(plainForm(name), "."); isDigits(name) {
 		return cmp.Or(strings.TrimLeft(name, "0"), "0")
 	}
 	return strings.ToLower(name)
@@ -64,3 +70,6 @@ func compareNames(a, b string) int {
 
 // isTotal recognises the row of sums that ends many spreadsheets.
 var isTotal = regexp.MustCompile(`(?i)^((grand )?totals?|sum):?$`).MatchString
+
+// isMissing recognises what R, pandas, spreadsheets and people write for no value.
+var isMissing = regexp.MustCompile(`(?i)^(n/?a|#n/a|<na>|nan|null|none|inf|\?|-|#[a-z/0]+[!?])$`).MatchString

@@ -18,10 +18,10 @@ func (d *draft) readSplit(archive *npz.Archive, fold int) (err error) {
 	folds, owner := 1, make([]string, len(d.ids))
 	for i, set := range setsOf(&d.split) {
 		name := firstOf(archive, "idx_"+setNames[i], setNames[i]+"_mask", setNames[i]+"_masks")
-		switch {
-		case name == "":
+		switch name {
+		case "":
 			continue
-		case name == "idx_"+setNames[i]:
+		case "idx_" + setNames[i]:
 			*set, _, err = npz.Numbers[int](archive, name)
 		default:
 			*set, folds, err = readMask(archive, name, len(d.ids), fold)

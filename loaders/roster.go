@@ -89,7 +89,7 @@ func (r *roster) end(id string) (int, error) {
 		}
 	}
 	if listed, found := r.alike[likeness(id)]; found {
-		return -1, fmt.Errorf("no node has the id %.80q, but one has %.80q: ids are text, so spell them alike", id, listed)
+		return -1, fmt.Errorf("no node has the id %+.80q, but one has %+.80q: ids are text, so spell them alike", id, listed)
 	}
 	r.firstUnknown = cmp.Or(r.firstUnknown, id)
 	return -1, nil
@@ -121,15 +121,19 @@ func (r *roster) finish() (*draft, error) {
 
 // sortNodes orders the nodes that edges brought by their ids, so that the order of the edges does not matter.
 func (r *roster) sortNodes() error {
-	likenesses, rows := make(map[string]bool, len(r.ids)), make([]int32, len(r.ids))
-	slices.SortFunc(r.ids, compareNames)
-	for row, id := range r.ids {
-		if whole := withoutFraction(id); whole != id {
-			if _, both := r.index[whole]; both {
-				return fmt.Errorf("it has both the ids %q and %q: ids are text, so spell them alike", whole, id)
-			}
+	type node struct{ id, plain string }
+	nodes, spellings, likenesses := make([]node, len(r.ids)), make(map[string]string, len(r.ids)), make(map[string]bool, len(r.ids))
+	for i, id := range r.ids {
+		nodes[i] = node{id, plainForm(id)}
+		if other, both := spellings[nodes[i].plain]; both {
+			return fmt.Errorf("it has both the ids %+.80q and %+.80q: ids are text, so spell them alike", other, id)
 		}
-		likenesses[likeness(id)], rows[r.index[id]] = true, int32(row)
+		spellings[nodes[i].plain], likenesses[likeness(id)] = id, true
+	}
+	slices.SortFunc(nodes, func(a, b node) int { return compareNames(a.plain, b.plain) })
+	rows := make([]int32, len(nodes))
+	for row, n := range nodes {
+		r.ids[row], rows[r.index[n.id]] = n.id, int32(row)
 	}
 	for i, e := range r.edges {
 		r.edges[i].Row, r.edges[i].Col = rows[e.Row], rows[e.Col]

@@ -37,7 +37,7 @@ func TestTablesAreReadAsPeopleSaveThem(t *testing.T) {
 			return swap(s, "id", "Node ID", "label", "Class", "train", "TRAIN", "source", "From", "target", "To")
 		},
 		"NumPy's header": func(s string) string { return "# " + s },
-		"concatenated":   func(s string) string { return s + s[:strings.Index(s, "\n")] },
+		"concatenated":   func(s string) string { return s + strings.Split(s, "\n")[0] },
 		"pandas' index":  func(s string) string { return "," + swap(strings.TrimSpace(s), "\n", "\n5,") },
 	} {
 		if got := summary(files{"nodes.csv": change(nodes), "edges.csv": change(edges)}.load(t, "")); got != pets {
@@ -83,6 +83,9 @@ func TestBadTablesNameTheFileLineAndCause(t *testing.T) {
 		{"nodes.csv", swap(nodes, "#go", "7"), `line 4: the id "7" is listed twice`},
 		{"nodes.csv", swap(nodes, "#go", ""), "line 4: a node's id is empty"},
 		{"nodes.csv", swap(nodes, "dög", "Cat"), `line 3: the label "Cat" looks like "cat"`},
+		{"nodes.csv", nodes + "z,do\u0308g,,0,0", `line 6: the label "do\u0308g" looks like "d\u00f6g"`},
+		{"nodes.csv", swap(nodes, "dög", "#REF!"), `line 3: the label "#REF!" may be`},
+		{"nodes.csv", swap(nodes, "0.5", "Ann"), `line 2: column a: "Ann" is not a finite number; if the column is not a feature, give the option label=a or ignore=a`},
 		{"nodes.csv", swap(nodes, "dög", "NA"), `line 3: the label "NA" may be a class or mean none`},
 		{"nodes.csv", swap(nodes, "ö", "\xf6"), "line 3 is not UTF-8"},
 		{"nodes.csv", swap(nodes, "val", "train+test"), `line 3: the split is "train+test"`},
@@ -126,13 +129,16 @@ func TestEdgeLists(t *testing.T) {
 			t.Errorf("%q: %s", text, got)
 		}
 	}
+	if got := summary(files{"floats": "10.0 2.0\n"}.load(t, "floats")); got != "2.0 10.0 2.0~10.0" {
+		t.Error(got)
+	}
 	if got := summary(files{"words": "go,on\ngo,to\nfrom,to\n"}.load(t, "words")); got != "from go on to from~to go~on go~to" {
 		t.Errorf("a record was taken for the header: %s", got)
 	}
 	for text, want := range map[string]string{
 		"1 2\n3\n": "line 2: it has 1 fields, and line 1 has 2", "My graph\n1 2\n": "line 1: \"My graph\" may be", "1 2 x\n": "line 1: the weight",
 		"0,1,0,0,1\n1,0,1,0,0\n": "line 1: it has 5 fields", "1 2\n2.0 3\n": `it has both the ids "2" and "2.0"`, "1,2\nTotal,2\n": "line 2: it looks like a row of sums",
-		"": "it has 0 nodes", "\x80\x02]q": "line 1 is not UTF-8", matrix: "line 1: it is a Matrix Market file",
+		"1,2\nNaN,3\n": `line 2: among ids that are numbers, "NaN"`, "": "it holds neither edges nor a header", "\x80\x02]q": "line 1 is not UTF-8", matrix: "line 1: it is a Matrix Market file",
 	} {
 		_, err := files{"list.txt": text}.load(t, "list.txt")
 		kit.WantError(t, err, "list.txt: "+want)

@@ -2,7 +2,6 @@ package loaders
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/gauntlet/gauntlet/graphs"
@@ -28,6 +27,8 @@ func (f *featureRows) add(line int, fields []string) error {
 	for col, field := range fields {
 		value, err := f.numbers.Parse(line, field)
 		switch {
+		case err != nil && f.names != nil && f.rows > 0:
+			return fmt.Errorf("column %s: %w", f.names[col], err)
 		case err != nil && f.names != nil:
 			return fmt.Errorf("column %[1]s: %[2]w; if the column is not a feature, give the option label=%[1]s or ignore=%[1]s", f.names[col], err)
 		case err != nil:
@@ -55,28 +56,21 @@ type classReader struct {
 	spellings  map[string]string
 }
 
-// missingValues are what R, pandas, spreadsheets and people write for no label. Each could also be a class.
-var missingValues = []string{"na", "n/a", "#n/a", "<na>", "nan", "null", "none", "?", "-", "-1", "-1.0"}
-
 func (c *classReader) read(class string) (string, error) {
 	if class == "" || class == c.unlabelled {
 		return "", nil
 	}
-	if c.unlabelled == "" && slices.Contains(missingValues, strings.ToLower(class)) {
+	switch first, seen := c.spellings[likeness(class)]; {
+	case first == class:
+		return first, nil
+	case seen:
+		return "", fmt.Errorf("the label %+.80q looks like %+.80q above: spell one class alike, and two classes apart", class, first)
+	case c.unlabelled == "" && (isMissing(class) || class == "-1" || class == "-1.0"):
 		return "", fmt.Errorf("the label %[1]q may be a class or mean none: give the option unlabelled=%[1]s, or unlabelled=empty to keep it as a class", class)
 	}
-	if c.spellings == nil {
-		c.spellings = map[string]string{}
-	}
-	first, seen := c.spellings[likeness(class)]
-	if !seen {
-		first = strings.Clone(class)
-		c.spellings[likeness(class)] = first
-	}
-	if first != class {
-		return "", fmt.Errorf("the label %.80q looks like %.80q above: spell one class alike, and two classes apart", class, first)
-	}
-	return first, nil
+	class = strings.Clone(class)
+	c.spellings[likeness(class)] = class
+	return class, nil
 }
 
 // A nodeReader adds nodes whose labels and features are text to a roster.
@@ -88,7 +82,7 @@ type nodeReader struct {
 
 func (f File) nodeReader(separator rune) *nodeReader {
 	numbers := delimited.Numbers{Mark: map[string]byte{"point": '.', "comma": ','}[f.Decimal], Separator: separator}
-	return &nodeReader{newRoster(), classReader{unlabelled: f.Unlabelled}, featureRows{numbers: numbers}}
+	return &nodeReader{newRoster(), classReader{f.Unlabelled, map[string]string{}}, featureRows{numbers: numbers}}
 }
 
 func (n *nodeReader) readNode(line int, id, class, role string, features []string) error {
