@@ -41,7 +41,7 @@ func (a Published) Perturb(ctx context.Context, t Target) (p graphs.Perturbation
 
 func publishedNettack(ctx context.Context, t Target, benchmark loaders.Benchmark) (p graphs.Perturbation, err error) {
 	if benchmark == loaders.CoraML || benchmark == loaders.PubMed || !t.Budget.IsZero() && (!t.Budget.IsCount() || t.Flips() > 5) {
-		return p, fmt.Errorf("%w: Nettack graphs were published for cora, citeseer and polblogs, at 1 to 5 flips for each target", gnn.ErrNotApplicable)
+		return p, fmt.Errorf("%w: Nettack graphs that fit the split were published for cora, citeseer and polblogs, at 1 to 5 flips for each target", gnn.ErrNotApplicable)
 	}
 	if p.Targets, err = benchmark.NettackTargets(ctx); err != nil || t.Budget.IsZero() {
 		return p, err

@@ -22,7 +22,12 @@ const maxEdgeColumns = 10_000
 func (f File) readEdgeList(p *parts) (*draft, error) {
 	r := newRoster()
 	r.open = true
-	return f.readEdgeFile(p, r, "*")
+	d, err := f.readEdgeFile(p, r, "*")
+	if part, ok := errors.AsType[fileError](err); ok {
+		part.cause = fmt.Errorf("%w (read as an edge list, since its name is not that of another format)", part.cause)
+		return nil, part
+	}
+	return d, err
 }
 
 func (f File) readEdgeFile(p *parts, r *roster, patterns ...string) (d *draft, err error) {

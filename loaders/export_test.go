@@ -22,12 +22,14 @@ func TestNumPyReadsWhatWeExportAndWeReadItsOwn(t *testing.T) {
 	t.Chdir(t.TempDir())
 	kit.Must(0, cmp.Or(loaders.Export("pyg.npz", data, loaders.PyG), loaders.Export("deep.npz", data, loaders.DeepRobust)))
 	got := python(t, `
-import numpy as np, scipy.sparse as sp
+import numpy as np, scipy.io, scipy.sparse as sp
 p, d = dict(np.load("pyg.npz")), np.load("deep.npz")
 csr = lambda k: sp.csr_matrix((d[k + "data"], d[k + "indices"], d[k + "indptr"]), shape=d[k + "shape"])
 assert (csr("attr_").toarray() == p["x"]).all() and (np.array(csr("adj_").nonzero()) == p["edge_index"]).all() and (d["labels"] == p["y"]).all()
 print(ascii([p[k].tolist() for k in "x edge_index y val_mask node_names class_names".split()]), d["idx_test"], p["edge_index"].dtype)
 np.savez("folds.npz", **p | {k: np.c_[~p[k], p[k]] for k in ("train_mask", "val_mask", "test_mask")})
+scipy.io.mmwrite("scipy.mtx", csr("adj_"))
+np.savetxt("floats.txt.bz2", [[1, 2]])
 np.savez("numbered.npz", edges=[[0, 1]], node_names=[5, 3], class_names=np.array([None]))`)
 	if got != `[[[0.5, 1.0], [0.0, -2.0], [1.25, 0.0], [0.0, 0.0]], [[0, 0, 1, 1, 2, 3], [1, 3, 0, 2, 1, 0]], [0, 1, 0, -1], [False, True, False, False], `+
 		`['007', '7', '#go', 'x,y'], ['cat', 'd\xf6g']] [2] int64` {
@@ -35,6 +37,7 @@ np.savez("numbered.npz", edges=[[0, 1]], node_names=[5, 3], class_names=np.array
 	}
 	for file, want := range map[loaders.File]string{
 		{Path: "folds.npz", Fold: 1}: pets, {Path: "numbered.npz"}: "5 3 5~3",
+		{Path: "scipy.mtx"}: "1 2 3 4 1~2 1~4 2~3", {Path: "floats.txt.bz2"}: swap("a b a~b", "a", "1.000000000000000000e+00", "b", "2.000000000000000000e+00"),
 		{Path: "folds.npz"}: "folds.npz: the splits overlap: node #go is in both train_mask and val_mask",
 	} {
 		if got := summary(file.Load(t.Context())); got != want {

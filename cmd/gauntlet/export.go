@@ -31,18 +31,12 @@ func (a *app) export(ctx context.Context, source loaders.Source, layout loaders.
 	if isSourceFile(out, source) || isSourceFile(out, loaders.File{Path: attacked}) {
 		return usagef("%s is read by this command, and would be lost", out)
 	}
-	data, err := source.Load(ctx)
+	data, p, err := loadWithAttack(ctx, source, attacked)
+	if err == nil {
+		data, err = data.Perturbed(p)
+	}
 	if err != nil {
 		return err
-	}
-	if attacked != "" {
-		p, err := loaders.ReadPerturbation(attacked, data)
-		if err != nil {
-			return err
-		}
-		if data, err = data.Perturbed(p); err != nil {
-			return err
-		}
 	}
 	if err := loaders.Export(out, data, layout); err != nil {
 		return err

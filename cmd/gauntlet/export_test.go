@@ -39,6 +39,11 @@ func TestOwnGraphKeepsItsNamesThroughEveryCommand(t *testing.T) {
 		t.Errorf("got %+v after %+v", info, flips)
 	}
 
+	asJSON[struct{}](t, "export", data, "--for", "deeprobust", "--out", "clean.npz")
+	if info := asJSON[struct{ Edges int }](t, "info", "clean.npz"); info.Edges != 40 {
+		t.Errorf("the clean graph has %d edges", info.Edges)
+	}
+
 	for command, want := range map[string]string{
 		"train g/edges.csv":                      "1 no node has a label",
 		"export out.npz --for pyg --out out.npz": "2 would be lost",

@@ -18,10 +18,14 @@ func (a *app) infoCommand() *cobra.Command {
 				return err
 			}
 			g, split := data.Graph, data.Split
+			var homophily *float64 // It has no meaning without labels.
+			if len(data.ClassNames) > 0 {
+				homophily = new(data.Homophily())
+			}
 			return a.print(map[string]any{
 				"name": data.Name, "generated": data.Generated, "nodes": g.NumNodes(), "edges": g.NumEdges(),
 				"features": g.Features().Cols(), "feature_kind": g.FeatureKind(), "classes": len(data.ClassNames),
-				"homophily": data.Homophily(), "notes": append([]string{}, data.Notes...),
+				"homophily": homophily, "notes": append([]string{}, data.Notes...),
 				"split": map[string]any{"name": split.Name, "train": len(split.Train), "validation": len(split.Validation), "test": len(split.Test)},
 			}, viz.Describe(data))
 		})

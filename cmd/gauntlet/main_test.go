@@ -137,7 +137,7 @@ func TestExitCodes(t *testing.T) {
 		{"certify synthetic --add 0.7", "less than 1", 2},
 		{"certify synthetic --samples 0", "samples must be in", 2},
 		{"train synthetic:kind=none --model jaccard", "without features", 1},
-		{"info main.go", "not a complete .npz", 1},
+		{"info main.go", "read as an edge list", 1},
 		{"predict synthetic --checkpoint nowhere", "no readable checkpoint", 1},
 	} {
 		if out, log, code := gauntlet(t, strings.Fields(c.line)...); code != c.code || !strings.Contains(log, c.want) || out != "" {

@@ -28,7 +28,10 @@ func (n *Numbers) Parse(line int, text string) (float32, error) {
 	if len(text) == 1 && text[0] >= '0' && text[0] <= '9' {
 		return float32(text[0] - '0'), nil
 	}
-	value, err := strconv.ParseFloat(strings.Replace(strings.Replace(text, ",", ".", 1), "−", "-", 1), 32)
+	value, err := strconv.ParseFloat(text, 32)
+	if err != nil {
+		value, err = strconv.ParseFloat(strings.Replace(strings.Replace(text, ",", ".", 1), "−", "-", 1), 32)
+	}
 	switch {
 	case err == nil && !math.IsNaN(value) && !math.IsInf(value, 0):
 		return float32(value), n.noteMark(line, text)
