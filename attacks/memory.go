@@ -15,11 +15,14 @@ var ErrTooLarge = errors.New("too large")
 
 // requireMemory refuses work that cannot fit in the machine, its container or job, or GOMEMLIMIT.
 func requireMemory(bytes float64, alternative string) error {
-	if limit := min(machineLimit(), float64(debug.SetMemoryLimit(-1))); bytes > limit {
+	if limit := MemoryLimit(); bytes > limit {
 		return fmt.Errorf("%w: it needs about %.1f GB on this graph, and the limit here is %.1f GB; %s", ErrTooLarge, bytes/1e9, limit/1e9, alternative)
 	}
 	return nil
 }
+
+// MemoryLimit returns the bytes that the machine, its container or job, and GOMEMLIMIT all allow.
+func MemoryLimit() float64 { return min(machineLimit(), float64(debug.SetMemoryLimit(-1))) }
 
 var machineLimit = sync.OnceValue(func() float64 {
 	limit := math.Inf(1)

@@ -2,6 +2,7 @@ package experiment
 
 import (
 	"context"
+	"errors"
 	"sync"
 
 	"github.com/gauntlet/gauntlet"
@@ -42,6 +43,10 @@ type threat struct {
 	seed   int
 }
 
+func (c *cell) threat(data *graphs.Dataset, seed int) threat {
+	return threat{data, c.attack, c.row.Attack, c.row.Budget, seed}
+}
+
 // maxStoredChanges keeps dense changes to the features, which are large and mostly quick to make, out of the store.
 const maxStoredChanges = 1 << 20
 
@@ -67,7 +72,7 @@ func (r *runner) perturb(ctx context.Context, t threat) (p graphs.Perturbation, 
 	if attacks.NeedsOf(t.attack).Nested {
 		defer r.lock(attack)() // Its budgets take turns, each carrying on from the last.
 	}
-	err = r.compute(ctx, func() error {
+	err = r.compute(ctx, key, attackBytes(t.data.Graph), func(func()) error {
 		p, err = r.runAttack(ctx, t, nil, circumstances)
 		return err
 	})
@@ -77,25 +82,48 @@ func (r *runner) perturb(ctx context.Context, t threat) (p graphs.Perturbation, 
 	return p, r.store.Put(key, p)
 }
 
-type attackedData struct {
-	*graphs.Dataset
-	targets int
-}
-
-func apply(data *graphs.Dataset, p graphs.Perturbation, err error) (attackedData, error) {
-	if err == nil {
-		data, err = data.Perturbed(p)
-	}
-	return attackedData{data, len(p.Targets)}, err
-}
-
 // shared attacks the data once for all the grid's models.
-func (r *runner) shared(ctx context.Context, t threat) (attackedData, error) {
-	once, _ := r.attacked.LoadOrStore([4]any{t.data, t.label, t.budget, t.seed}, sync.OnceValues(func() (attackedData, error) {
-		p, err := r.perturb(ctx, t)
-		return apply(t.data, p, err)
+func (r *runner) shared(ctx context.Context, t threat) (input, error) {
+	name := [4]any{t.data, t.label, t.budget, t.seed}
+	once, _ := r.attacked.LoadOrStore(name, sync.OnceValues(func() (input, error) {
+		in, err := r.attackedInput(ctx, t)
+		if r.backend == nil { // A reader needs only the hash, and need not hold every graph.
+			in.load = func() (*graphs.Dataset, error) { return nil, nil }
+		}
+		if errors.Is(err, errNotStored) { // Another process may yet store it.
+			r.attacked.Delete(name)
+		}
+		return in, err
 	}))
-	return once.(func() (attackedData, error))()
+	return once.(func() (input, error))()
+}
+
+// attackedInput stores the hash of a result that is too large to store itself, so that the scores on it
+// can be found without attacking again.
+func (r *runner) attackedInput(ctx context.Context, t threat) (in input, err error) {
+	_, attack := r.keys(t)
+	key := attack.With(t.budget, "hash")
+	var targets, changes int
+	load := sync.OnceValues(func() (*graphs.Dataset, error) {
+		p, err := r.perturb(ctx, t)
+		if err != nil {
+			return nil, err
+		}
+		targets, changes = len(p.Targets), len(p.Features)
+		return t.data.Perturbed(p)
+	})
+	if r.store.Get(key, &in) {
+		in.load = load
+		return in, nil
+	}
+	data, err := load()
+	if err != nil {
+		return in, err
+	}
+	if in = inputOf(data, targets); changes > maxStoredChanges {
+		err = r.store.Put(key, in)
+	}
+	return in, err
 }
 
 // evasion is what the store keeps of an attack on a trained model.
@@ -110,25 +138,34 @@ func (r *runner) evade(ctx context.Context, t threat, f fit) (fit, error) {
 	key := attack.With(t.budget, f.key)
 	var result evasion
 	if !r.store.Get(key, &result) {
-		var attacked attackedData
-		var err error
+		var attacked *graphs.Dataset
+		bytes := attackBytes(t.data.Graph)
 		if !attacks.NeedsOf(t.attack).Victim {
-			if attacked, err = r.shared(ctx, t); err != nil {
+			in, err := r.shared(ctx, t)
+			if err == nil {
+				attacked, err = in.load()
+			}
+			if err != nil {
 				return f, err
 			}
+			result.Targets, bytes = in.Targets, trainingBytes(t.data.Graph)
 		}
-		err = r.compute(ctx, func() error {
-			if attacked.Dataset == nil {
+		err := r.compute(ctx, key, bytes, func(func()) error {
+			if attacked == nil {
 				p, err := r.runAttack(ctx, t, f.trained, circumstances.With(f.key))
-				if attacked, err = apply(t.data, p, err); err != nil {
+				if err == nil {
+					attacked, err = t.data.Perturbed(p)
+				}
+				if err != nil {
 					return err
 				}
+				result.Targets = len(p.Targets)
 			}
 			predictions, err := r.backend.Predict(attacked.Graph, f.trained)
 			if err != nil {
 				return err
 			}
-			result = evasion{predictions[0].Score(attacked.Labelled(attacked.Split.Test)), attacked.targets}
+			result.Test = predictions[0].Score(attacked.Labelled(attacked.Split.Test))
 			return r.store.Put(key, result)
 		})
 		if err != nil {

@@ -8,6 +8,7 @@ import (
 	"github.com/gauntlet/gauntlet/gnn"
 	"github.com/gauntlet/gauntlet/graphs"
 	"github.com/gauntlet/gauntlet/internal/fingerprint"
+	"github.com/gauntlet/gauntlet/internal/options"
 	"github.com/gauntlet/gauntlet/internal/store"
 	"github.com/gauntlet/gauntlet/progress"
 )
@@ -29,12 +30,23 @@ type storedFit struct {
 	EdgesKept []float64
 }
 
-// tune trains every trial, and keeps for each seed the one that validates best.
-func (r *runner) tune(ctx context.Context, trials []trial, data *graphs.Dataset) ([]fit, error) {
-	if len(trials) > 1 && len(data.Split.Validation) == 0 {
+// An input is a data set, clean or attacked, that is built only if something must be computed on it.
+type input struct {
+	Hash    string
+	Targets int
+	load    func() (*graphs.Dataset, error)
+}
+
+func inputOf(data *graphs.Dataset, targets int) input {
+	return input{data.Hash(), targets, func() (*graphs.Dataset, error) { return data, nil }}
+}
+
+// tune trains every trial on a version of the clean data, and keeps for each seed the one that validates best.
+func (r *runner) tune(ctx context.Context, trials []trial, clean *graphs.Dataset, in input) ([]fit, error) {
+	if len(trials) > 1 && len(clean.Split.Validation) == 0 {
 		return nil, errors.New("tuning needs validation nodes")
 	}
-	byTrial, err := inParallel(len(trials), func(i int) ([]fit, error) { return r.train(ctx, trials[i], data) })
+	byTrial, err := inParallel(len(trials), func(i int) ([]fit, error) { return r.train(ctx, trials[i], clean, in) })
 	if err != nil {
 		return nil, err
 	}
@@ -46,15 +58,15 @@ func (r *runner) tune(ctx context.Context, trials []trial, data *graphs.Dataset)
 		}
 		best := bestOf(validation)
 		chosen[seed] = byTrial[best][seed]
-		chosen[seed].Tuned = trials[best].setting
+		chosen[seed].Tuned, chosen[seed].Options = trials[best].setting, options.DescribeFully(trials[best].model)
 	}
 	return chosen, nil
 }
 
 // train returns a fit for each seed, training in batches those that are not stored.
-func (r *runner) train(ctx context.Context, t trial, data *graphs.Dataset) ([]fit, error) {
+func (r *runner) train(ctx context.Context, t trial, clean *graphs.Dataset, in input) ([]fit, error) {
 	model := t.model
-	key := r.root.With("train", store.Key(fingerprint.Of(model)), data.Hash())
+	key := r.root.With("train", store.Key(fingerprint.Of(model)), in.Hash)
 	defer r.lock(key.With(t.offset))()
 	seeds := r.grid.seeds()
 	fits := make([]fit, len(seeds))
@@ -62,7 +74,7 @@ func (r *runner) train(ctx context.Context, t trial, data *graphs.Dataset) ([]fi
 	for i, seed := range seeds {
 		seed += t.offset
 		fits[i] = fit{Run: Run{Seed: seed}, key: key.With(seed)}
-		if r.load(&fits[i], model, len(data.ClassNames)) {
+		if r.load(&fits[i], model, len(clean.ClassNames)) {
 			r.job.Advance(runUnits)
 		} else {
 			missing = append(missing, &fits[i])
@@ -70,7 +82,16 @@ func (r *runner) train(ctx context.Context, t trial, data *graphs.Dataset) ([]fi
 	}
 	batches := slices.Collect(slices.Chunk(missing, r.batch))
 	_, err := inParallel(len(batches), func(i int) (any, error) {
-		if err := r.compute(ctx, func() error { return r.trainBatch(ctx, model, data, batches[i]) }); err != nil {
+		data, err := in.load()
+		if err != nil {
+			return nil, err
+		}
+		err = r.compute(ctx, key, float64(len(batches[i]))*trainingBytes(clean.Graph), func(settled func()) error {
+			// A training has all its memory after one epoch.
+			listener := &share{parent: r.job, units: int64(len(batches[i])) * runUnits, advanced: settled}
+			return r.trainBatch(progress.With(ctx, listener), model, data, batches[i])
+		})
+		if err != nil {
 			return nil, err
 		}
 		return nil, r.save(batches[i])
@@ -85,7 +106,6 @@ func (r *runner) trainBatch(ctx context.Context, model gnn.Model, data *graphs.D
 	for i, f := range batch {
 		seeds[i] = f.Seed
 	}
-	ctx = progress.With(ctx, &share{parent: r.job, units: int64(len(batch)) * runUnits})
 	runs, err := r.backend.Train(ctx, model, data.Task(), seeds...)
 	if err != nil {
 		return err
@@ -143,6 +163,7 @@ func (r *runner) load(f *fit, model gnn.Model, classes int) bool {
 type share struct {
 	parent             progress.Job
 	units, total, done int64
+	advanced           func()
 }
 
 func (s *share) Start(_ string, total int64) progress.Job {
@@ -151,6 +172,9 @@ func (s *share) Start(_ string, total int64) progress.Job {
 }
 
 func (s *share) Advance(steps int64) {
+	if steps > 0 {
+		s.advanced()
+	}
 	before := s.done * s.units / s.total
 	s.done += steps
 	s.parent.Advance(s.done*s.units/s.total - before)

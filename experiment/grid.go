@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -48,6 +49,8 @@ type Grid struct {
 	NoCache bool
 	// KeepWeights fills in each Run's Trained.
 	KeepWeights bool
+	// KeepGoing finishes the other cells when one fails. Run then returns the results and an error too.
+	KeepGoing bool
 }
 
 // Validate reports the first mistake in the description, before any work is done.
@@ -93,21 +96,31 @@ func repeats(list []int) bool {
 	return len(slices.Compact(slices.Sorted(slices.Values(list)))) < len(list)
 }
 
-// Run computes what the store lacks, on all cores. When the context is cancelled it stops within an
-// epoch and returns the context's error; what had finished is stored.
-func (g Grid) Run(ctx context.Context) (*Results, error) {
-	if err := g.Validate(); err != nil {
-		return nil, err
-	}
+// Run computes what the store lacks, on as many cores as memory allows. When the context is cancelled it
+// stops within an epoch and returns the context's error; what had finished is stored.
+func (g Grid) Run(ctx context.Context) (*Results, error) { return g.results(ctx, newRunner) }
+
+// Stored is Run without computing, so it needs no backend but "auto" to be usable here. A cell that the
+// store lacks fails, and the others are returned beside the error.
+func (g Grid) Stored(ctx context.Context) (*Results, error) {
+	g.KeepGoing = true
+	return g.results(ctx, func(g Grid) (*runner, error) { return newReader(g, "") })
+}
+
+func (g Grid) results(ctx context.Context, open func(Grid) (*runner, error)) (*Results, error) {
 	cells, err := g.cells(ctx)
 	if err != nil {
 		return nil, err
 	}
-	r, err := newRunner(g)
+	r, err := open(g)
 	if err != nil {
 		return nil, err
 	}
-	r.begin(ctx, cells)
+	runs := 0
+	for _, c := range cells {
+		runs += r.runsOf(c)
+	}
+	r.begin(ctx, runs)
 	defer r.job.Finish()
 
 	group, ctx := errgroup.WithContext(ctx)
@@ -117,11 +130,15 @@ func (g Grid) Run(ctx context.Context) (*Results, error) {
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	results := &Results{Backend: r.backend.Name(), Evasion: g.Evasion}
+	results := &Results{Format: resultsFormat, Version: Version(), Code: code(), Backend: r.backendName, Evasion: g.Evasion, Rows: []Row{}}
 	for _, c := range cells {
-		results.Rows = append(results.Rows, c.row)
+		if c.row.Error == "" {
+			results.Rows = append(results.Rows, c.row)
+		} else {
+			results.Failed = append(results.Failed, c.row)
+		}
 	}
-	return results, nil
+	return results, results.failure()
 }
 
 // A cell is one row of the results, with what it takes to fill it.
@@ -133,6 +150,9 @@ type cell struct {
 }
 
 func (g Grid) cells(ctx context.Context) (cells []*cell, err error) {
+	if err := g.Validate(); err != nil {
+		return nil, err
+	}
 	datasets, titles := make([]*graphs.Dataset, len(g.Data)), make([]string, len(g.Data))
 	for i, source := range g.Data {
 		if datasets[i], err = source.Load(ctx); err != nil {
@@ -171,7 +191,7 @@ func (g Grid) threats() (threats []cell) {
 			budgets = make([]graphs.Budget, 1)
 		}
 		for _, budget := range budgets {
-			row := Row{Attack: label, Budget: budget, NoBudget: needs.NoBudget, UsesTestLabels: needs.TrueLabels, WhiteBox: needs.Victim && g.Evasion}
+			row := Row{Attack: label, AttackOptions: describeFully(g.Attacks[i]), Budget: budget, NoBudget: needs.NoBudget, UsesTestLabels: needs.TrueLabels, WhiteBox: needs.Victim && g.Evasion}
 			threats = append(threats, cell{row: row, attack: g.Attacks[i]})
 		}
 	}
@@ -225,6 +245,18 @@ func describeAll[T any](methods []T) []string {
 		labels[i] = options.Describe(method)
 	}
 	return labels
+}
+
+func describeFully(attack attacks.Attack) string {
+	combined, isCombined := attack.(attacks.Combined)
+	if !isCombined {
+		return options.DescribeFully(attack)
+	}
+	var parts []string
+	for _, part := range combined {
+		parts = append(parts, describeFully(part))
+	}
+	return strings.Join(parts, "+")
 }
 
 // distinct numbers repeated labels, so that no table merges two methods.

@@ -1,6 +1,9 @@
 package experiment
 
 import (
+	"errors"
+	"fmt"
+
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/gauntlet/gauntlet/gnn"
@@ -9,17 +12,48 @@ import (
 
 // Results hold a row for each data set, attack, budget and model, in that order.
 type Results struct {
+	// Format is that of the saved files.
+	Format int `json:"format"`
+	// Version is Gauntlet's. Code is a hash of its source and toolchain, which tells unreleased builds apart.
+	Version string `json:"version"`
+	Code    string `json:"code"`
 	Backend string `json:"backend"`
 	Evasion bool   `json:"evasion"`
 	Rows    []Row  `json:"results"`
+	// Failed holds the rows that have an Error in place of scores. Only a grid with KeepGoing has any.
+	Failed []Row `json:"failed,omitempty"`
+}
+
+func (r *Results) failure() error {
+	if len(r.Failed) == 0 {
+		return nil
+	}
+	text := fmt.Sprintf("%d of %d cells failed:", len(r.Failed), len(r.Failed)+len(r.Rows))
+	for _, row := range r.Failed {
+		text += fmt.Sprintf("\n  %s on %s%s: %s", row.Model, row.Data, row.under(), row.Error)
+	}
+	return errors.New(text)
+}
+
+// under names the row's attack and budget, as the end of a phrase.
+func (r Row) under() string {
+	switch {
+	case r.Attack == "":
+		return ""
+	case r.NoBudget:
+		return " under " + r.Attack
+	}
+	return fmt.Sprintf(" under %s at %s", r.Attack, r.Budget)
 }
 
 // A Row is one model's scores on the test nodes, over all seeds.
 type Row struct {
-	Data   string        `json:"data"`
-	Split  string        `json:"split"`
-	Attack string        `json:"attack,omitempty"`
-	Budget graphs.Budget `json:"budget"`
+	Data   string `json:"data"`
+	Split  string `json:"split"`
+	Attack string `json:"attack,omitempty"`
+	// AttackOptions is the attack with every option spelt out.
+	AttackOptions string        `json:"attack_options,omitempty"`
+	Budget        graphs.Budget `json:"budget"`
 	// NoBudget says that the attack's options set its size, so that Budget means nothing.
 	NoBudget bool `json:"no_budget,omitempty"`
 	// WhiteBox says that each trained model was attacked itself, and not through a surrogate.
@@ -29,6 +63,7 @@ type Row struct {
 	Model          string `json:"model"`
 	// NotApplicable gives the reason if the combination makes no sense. Such a row has no runs.
 	NotApplicable string `json:"not_applicable,omitempty"`
+	Error         string `json:"error,omitempty"`
 
 	Accuracy Summary `json:"accuracy,omitzero"`
 	F1       Summary `json:"f1,omitzero"`
@@ -41,9 +76,13 @@ type Row struct {
 
 // A Run is one training.
 type Run struct {
+	// DataHash covers the clean graph, its labels and the split.
+	DataHash   string `json:"data_hash"`
 	Split      string `json:"split"`
 	AttackSeed int    `json:"attack_seed"`
 	Seed       int    `json:"seed"`
+	// Options is the model that was trained, with every option spelt out.
+	Options string `json:"model_options"`
 	// Tuned holds the options that the tuner chose, as in "beta=0.05".
 	Tuned      string     `json:"tuned,omitempty"`
 	Selected   int        `json:"selected_epoch"`

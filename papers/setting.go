@@ -38,6 +38,8 @@ type run struct {
 	ctx     context.Context
 	paper   string
 	backend *gnn.Backend
+	// listing is set if the work is only being listed.
+	listing *listing
 }
 
 func (s Setting) start(ctx context.Context, report *Report) run {
@@ -93,7 +95,7 @@ func (r run) load(own ...loaders.Source) (all []dataset) {
 			break
 		}
 		benchmark, _ := source.(loaders.Benchmark)
-		data, err := source.Load(r.ctx)
+		data, err := r.fetch(source)
 		if errors.Is(err, loaders.ErrUnavailable) && len(r.Data) == 0 {
 			all = append(all, dataset{nil, benchmark.Name(), benchmark})
 			if len(all) < len(own) || loaded > 0 {

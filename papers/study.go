@@ -125,7 +125,7 @@ func (r run) rows(grid experiment.Grid, s study, data dataset, t threat) ([]expe
 	if t.spec != "" {
 		grid.Attacks, grid.AttackSeeds, grid.Evasion = []attacks.Attack{r.attack(t)}, []int{s.draw}, s.evasion
 	}
-	results, err := grid.Run(r.ctx)
+	results, err := r.results(grid)
 	if err != nil {
 		return nil, err
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -16,6 +17,7 @@ type reproduceFlags struct {
 	setting papers.Setting
 	data    []string
 	out     string
+	cluster clusterFlags
 }
 
 func (a *app) reproduceCommand() *cobra.Command {
@@ -40,33 +42,69 @@ func (a *app) reproduceCommand() *cobra.Command {
 	flags.IntVar(&f.setting.Seeds, "seeds", 0, "number of trainings in a cell (default 10)")
 	flags.BoolVar(&f.setting.Quick, "quick", false, "only try the code, with few seeds, epochs and flips")
 	flags.StringVar(&f.out, "out", "out", "the folder for the tables (.md, .csv, .tex) and figures (.png, .svg, .pdf)")
+	f.cluster.addTo(cmd)
 	return cmd
 }
 
 func (a *app) reproduce(ctx context.Context, names []string, f reproduceFlags) error {
 	found, namesErr := parseAll(names, papers.Find)
 	sources, dataErr := parseAll(f.data, func(text string) (loaders.Source, error) { return loaders.Parse(text, false) })
-	if err := errors.Join(namesErr, dataErr); err != nil {
+	if err := errors.Join(namesErr, dataErr, f.cluster.check(a.noCache)); err != nil {
 		return usageError{err}
 	}
 	f.setting.Data, f.setting.Backend, f.setting.NoCache = sources, a.backend, a.noCache
-	var reports []*papers.Report
-	for _, items := range found {
-		for _, item := range items {
-			report, err := f.setting.Reproduce(ctx, item.Name)
+	work := papers.Work{Setting: f.setting, Items: slices.Concat(found...)}
+	switch {
+	case f.cluster.dryRun:
+		return a.dryRun(ctx, f.cluster, work)
+	case !f.cluster.onCluster():
+		return a.giveReports(work.Items, f.out, func(item papers.Item) (*papers.Report, error) {
+			report, err := work.Reproduce(ctx, item.Name)
 			if err != nil {
-				return err
+				return nil, err
 			}
+			return report, report.Save(f.out)
+		})
+	}
+	f.cluster.Args = f.arguments(work.Items)
+	f.cluster.Name = fmt.Sprintf("%q", f.cluster.Args)
+	return a.viaCluster(ctx, f.cluster, work, func(backend string) error {
+		work.Backend = backend
+		return a.giveReports(work.Items, f.out, func(item papers.Item) (*papers.Report, error) { return work.Collect(ctx, item, f.out) })
+	})
+}
+
+// arguments writes out the part of the command line that decides the work.
+func (f reproduceFlags) arguments(items []papers.Item) []string {
+	args := []string{"reproduce", fmt.Sprint("--quick=", f.setting.Quick)}
+	if f.setting.Seeds > 0 {
+		args = append(args, fmt.Sprint("--seeds=", f.setting.Seeds))
+	}
+	for _, data := range f.data {
+		args = append(args, "--data="+data)
+	}
+	for _, item := range items {
+		args = append(args, item.Name)
+	}
+	return args
+}
+
+// giveReports prints each report as soon as write has put its files into the folder. Nil is an unfinished one.
+func (a *app) giveReports(items []papers.Item, dir string, write func(papers.Item) (*papers.Report, error)) error {
+	reports := []*papers.Report{}
+	for _, item := range items {
+		report, err := write(item)
+		if report != nil && !a.json {
 			for _, table := range report.Tables {
-				if !a.json {
-					fmt.Fprintf(a.out, "%s\n\n", table)
-				}
+				fmt.Fprintf(a.out, "%s\n\n", table)
 			}
-			if err := report.Save(f.out); err != nil {
-				return err
-			}
+		}
+		if err != nil {
+			return err
+		}
+		if report != nil {
 			reports = append(reports, report)
-			fmt.Fprintf(a.log, "Wrote %s to %s/.\n", item.Name, strings.TrimSuffix(f.out, "/"))
+			fmt.Fprintf(a.log, "Wrote %s to %s/.\n", item.Name, strings.TrimSuffix(dir, "/"))
 		}
 	}
 	if !a.json {

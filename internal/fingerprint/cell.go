@@ -1,6 +1,7 @@
 package fingerprint
 
 import (
+	"cmp"
 	"go/ast"
 	"go/parser"
 	"go/token"
@@ -37,7 +38,13 @@ func readRunningCell() *cell {
 }
 
 // A cell is a notebook's program: every declaration made so far, and the current cell's main.
-type cell struct{ declarations []*declaration }
+type cell struct {
+	files        [][]byte
+	declarations []*declaration
+}
+
+// CellSource returns the files of this program if it is a notebook's cell, and otherwise nil.
+func CellSource() [][]byte { return cmp.Or(runningCell, &cell{}).files }
 
 // A declaration is a top-level function, method, type, variable, block of constants or import.
 type declaration struct {
@@ -54,7 +61,7 @@ type declaration struct {
 }
 
 func parseCell(files ...[]byte) *cell {
-	c := &cell{}
+	c := &cell{files: files}
 	for _, content := range files {
 		positions := token.NewFileSet()
 		file, err := parser.ParseFile(positions, "", content, parser.SkipObjectResolution)

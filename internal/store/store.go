@@ -2,6 +2,7 @@
 //
 // An entry is a header line with the format and a checksum, then the value as a gob. It is written
 // atomically, so that processes can share a store and be killed at any moment. A damaged entry is a miss.
+// Nothing is locked, since a shared file system may have no locks: two writers of a key write the same.
 package store
 
 import (
@@ -13,14 +14,18 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"sync"
 
-	"github.com/google/renameio/v2/maybe"
+	"github.com/google/renameio/v2"
 
 	"github.com/gauntlet/gauntlet/internal/home"
 )
 
 const format = 1
+
+// ErrWrite is the cause of an error in writing an entry, as on a full disk.
+var ErrWrite = errors.New("storing a result (set GAUNTLET_CACHE to a folder with room, or turn the store off)")
 
 // A Key names an entry. The empty key is for values that cannot be keyed safely, and is never stored.
 type Key string
@@ -84,12 +89,13 @@ func (s *Store) Put(key Key, value any) error {
 		s.memory.Store(key, content)
 		return nil
 	}
-	err := os.MkdirAll(filepath.Dir(s.path(key)), 0o755)
+	dir := filepath.Dir(s.path(key))
+	err := os.MkdirAll(dir, 0o755)
 	if err == nil {
-		err = maybe.WriteFile(s.path(key), content, 0o644)
+		err = renameio.WriteFile(s.path(key), content, 0o644, renameio.WithTempDir(dir))
 	}
 	if err != nil {
-		return fmt.Errorf("storing a result (set GAUNTLET_CACHE to a folder with room, or turn the store off): %w", err)
+		return fmt.Errorf("%w: %w", ErrWrite, err)
 	}
 	return nil
 }
@@ -101,20 +107,32 @@ func (s *Store) Delete(key Key) {
 	}
 }
 
+var (
+	entryName      = regexp.MustCompile(`^[0-9a-f]{62}$`)
+	unfinishedName = regexp.MustCompile(`^\.[0-9a-f]{62}\d+$`)
+)
+
 // Each calls visit for every entry. Other files in the folder are left out.
 func (s *Store) Each(visit func(path string, info fs.FileInfo) error) error {
-	err := filepath.WalkDir(s.Dir, func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() || len(filepath.Base(filepath.Dir(path))+entry.Name()) != 2*sha256.Size {
-			return err
+	return s.walk(entryName, visit)
+}
+
+// EachUnfinished calls visit for every file that is still being written, or whose writer was killed.
+func (s *Store) EachUnfinished(visit func(path string, info fs.FileInfo) error) error {
+	return s.walk(unfinishedName, visit)
+}
+
+func (s *Store) walk(names *regexp.Regexp, visit func(path string, info fs.FileInfo) error) error {
+	return filepath.WalkDir(s.Dir, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() && names.MatchString(entry.Name()) {
+			var info fs.FileInfo
+			if info, err = entry.Info(); err == nil {
+				err = visit(path, info)
+			}
 		}
-		info, err := entry.Info()
-		if err != nil {
-			return err
+		if errors.Is(err, fs.ErrNotExist) { // The store is new, or another process removed the file.
+			return nil
 		}
-		return visit(path, info)
+		return err
 	})
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	return err
 }
