@@ -18,6 +18,7 @@ import (
 	"github.com/gauntlet/gauntlet/internal/fingerprint"
 	"github.com/gauntlet/gauntlet/internal/store"
 	"github.com/gauntlet/gauntlet/loaders"
+	"github.com/gauntlet/gauntlet/viz"
 )
 
 // Work is the reproduction of some items as tasks, which is how a cluster takes it.
@@ -121,8 +122,10 @@ func (r run) results(grid experiment.Grid) (*experiment.Results, error) {
 
 // A storedReport lets a machine without the backend, such as a login node, show a report.
 type storedReport struct {
-	JSON  []byte
-	Files map[string][]byte
+	JSON []byte
+	// Tables has the layout, which the JSON leaves out.
+	Tables []viz.Table
+	Files  map[string][]byte
 }
 
 func (w Work) storeReport(ctx context.Context, item Item, results *store.Store, key store.Key) error {
@@ -135,7 +138,7 @@ func (w Work) storeReport(ctx context.Context, item Item, results *store.Store, 
 		return err
 	}
 	defer os.RemoveAll(dir)
-	s, saved := storedReport{Files: map[string][]byte{}}, os.DirFS(dir)
+	s, saved := storedReport{Tables: report.Tables, Files: map[string][]byte{}}, os.DirFS(dir)
 	if s.JSON, err = json.Marshal(report); err == nil {
 		err = report.Save(dir)
 	}
@@ -169,6 +172,8 @@ func (w Work) Collect(ctx context.Context, item Item, dir string) (report *Repor
 			return nil, err
 		}
 	}
-	err = json.Unmarshal(s.JSON, &report)
+	report = &Report{}
+	err = json.Unmarshal(s.JSON, report)
+	report.Tables = s.Tables
 	return report, err
 }

@@ -135,16 +135,15 @@ func validate(g experiment.Grid, keys map[string]*yaml.Node) error {
 
 // source looks for a file beside the sweep. As on the command line, a built-in name comes first.
 func source(dir, text string, lcc bool) (loaders.Source, error) {
-	named, err := loaders.Parse(text, false)
-	path := text
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(dir, path)
+	name, _, _ := strings.Cut(text, ":")
+	switch named, _ := loaders.Parse(name, false); named.(type) {
+	case loaders.Benchmark, loaders.Synthetic:
+		return loaders.Parse(text, false)
 	}
-	_, isFile := named.(loaders.File)
-	if _, absent := os.Stat(path); isFile || err != nil && absent == nil {
-		return loaders.Parse(path, lcc)
+	if !filepath.IsAbs(text) && text != "" {
+		text = filepath.Join(dir, text)
 	}
-	return named, err
+	return loaders.Parse(text, lcc)
 }
 
 func integer(text string) (int, error) {
