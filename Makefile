@@ -4,10 +4,17 @@ export GOEXPERIMENT := simd
 GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 NOTEBOOKS := $(wildcard notebooks/*.ipynb notebooks/*/*.ipynb)
 
-.PHONY: build run lab test lint notebooks bench
+.PHONY: build dist run lab test lint notebooks bench
 
 build: ## Write bin/gauntlet.
 	go build -o bin/gauntlet ./cmd/gauntlet
+
+dist: NAME := gauntlet-$(shell git describe --tags --always --dirty 2>/dev/null || echo devel)-$(shell go env GOOS)-$(shell go env GOARCH)
+dist: ## Write a release archive for this platform into dist/.
+	rm -rf dist/$(NAME)
+	go build -buildvcs=auto -ldflags=-s -o dist/$(NAME)/gauntlet ./cmd/gauntlet
+	cp -r README.md CHANGELOG.md LICENSE docs dist/$(NAME)/
+	cd dist && tar -czf $(NAME).tar.gz $(NAME) && rm -r $(NAME) && sha256sum $(NAME).tar.gz >$(NAME).tar.gz.sha256
 
 run: build ## Set everything up, and execute the tour.
 	bin/gauntlet lab --run 00_tour

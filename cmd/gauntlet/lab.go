@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"net"
 	"path/filepath"
 	"strings"
 
@@ -14,6 +15,7 @@ import (
 
 type labFlags struct {
 	run, out  string
+	ip        net.IP
 	port      int
 	noBrowser bool
 	quick     bool
@@ -40,6 +42,7 @@ func (a *app) labCommand() *cobra.Command {
 	cmd.Flags().StringVar(&f.run, "run", "", "execute this notebook, print its tables and write its HTML")
 	cmd.Flags().StringVar(&f.out, "out", "out", "with --run, the folder for the executed copy and its HTML")
 	cmd.Flags().BoolVar(&f.quick, "quick", false, "run the long notebooks with few seeds and small budgets, only to try their code")
+	cmd.Flags().IPVar(&f.ip, "ip", net.IPv4(127, 0, 0, 1), "the address to listen on, as 0.0.0.0 in a container; the token stays on")
 	cmd.Flags().IntVar(&f.port, "port", 8888, "the first port to try")
 	cmd.Flags().BoolVar(&f.noBrowser, "no-browser", false, "print the address without opening it")
 	return cmd
@@ -69,7 +72,7 @@ func (a *app) lab(ctx context.Context, dir string, f labFlags) error {
 		lab.Env = append(lab.Env, "GAUNTLET_QUICK=1")
 	}
 	if f.run == "" {
-		return lab.Open(ctx, dir, f.port, !f.noBrowser, func(url string) error {
+		return lab.Open(ctx, dir, f.ip, f.port, !f.noBrowser, func(url string) error {
 			return a.print(map[string]string{"url": url}, "JupyterLab is starting at "+url+"\nCtrl-C stops it.")
 		})
 	}

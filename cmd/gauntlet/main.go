@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/gauntlet/gauntlet/experiment"
 	"github.com/gauntlet/gauntlet/gnn"
 	"github.com/gauntlet/gauntlet/loaders"
 	"github.com/gauntlet/gauntlet/viz"
@@ -38,6 +39,7 @@ func run(ctx context.Context, args []string, out, log io.Writer) (exitCode int) 
 	root := &cobra.Command{
 		Use:           "gauntlet",
 		Short:         "How robust is this graph neural network, really?",
+		Version:       experiment.Version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {

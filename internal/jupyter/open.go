@@ -12,14 +12,12 @@ import (
 	"github.com/gauntlet/gauntlet/internal/home"
 )
 
-const loopback = "127.0.0.1"
-
 // Open serves JupyterLab on a folder until the context ends, and passes its address to ready.
 //
-// It listens on loopback with a fresh token. Both go in a private configuration that outranks any
+// It listens on that address alone, with a fresh token. Both go in a private configuration that outranks any
 // other, because a user's own may turn them off, and a command line is visible to other users.
-func (l *Lab) Open(ctx context.Context, dir string, port int, browser bool, ready func(url string) error) error {
-	port, err := freePort(port)
+func (l *Lab) Open(ctx context.Context, dir string, ip net.IP, port int, browser bool, ready func(url string) error) error {
+	port, err := freePort(ip, port)
 	if err != nil {
 		return err
 	}
@@ -35,7 +33,7 @@ func (l *Lab) Open(ctx context.Context, dir string, port int, browser bool, read
 	token := rand.Text()
 	config, err := json.Marshal(map[string]any{
 		"IdentityProvider":     map[string]any{"token": token},
-		"ServerApp":            map[string]any{"ip": loopback, "port": port, "port_retries": 0, "root_dir": dir, "allow_root": os.Geteuid() == 0},
+		"ServerApp":            map[string]any{"ip": ip, "port": port, "port_retries": 0, "root_dir": dir, "allow_root": os.Geteuid() == 0},
 		"MappingKernelManager": map[string]any{"default_kernel_name": kernelName},
 	})
 	if err != nil {
@@ -49,7 +47,10 @@ func (l *Lab) Open(ctx context.Context, dir string, port int, browser bool, read
 	cmd.Env = append(cmd.Env, "JUPYTER_CONFIG_DIR="+configDir, "JUPYTER_PREFER_ENV_PATH=0",
 		"JUPYTERLAB_SETTINGS_DIR="+filepath.Join(settings, "settings"), "JUPYTERLAB_WORKSPACES_DIR="+filepath.Join(settings, "workspaces"))
 	cmd.Stdout, cmd.Stderr = l.log, l.log
-	if err := ready(fmt.Sprintf("http://%s:%d/lab?token=%s", loopback, port, token)); err != nil {
+	if ip.IsUnspecified() {
+		ip = net.IPv4(127, 0, 0, 1)
+	}
+	if err := ready(fmt.Sprintf("http://%s/lab?token=%s", &net.TCPAddr{IP: ip, Port: port}, token)); err != nil {
 		return err
 	}
 	if err := cmd.Run(); err != nil && ctx.Err() == nil {
@@ -59,10 +60,10 @@ func (l *Lab) Open(ctx context.Context, dir string, port int, browser bool, read
 }
 
 // freePort returns the first free port from the preferred one up.
-func freePort(preferred int) (port int, err error) {
+func freePort(ip net.IP, preferred int) (port int, err error) {
 	for port = preferred; port < preferred+50; port++ {
 		var listener net.Listener
-		if listener, err = net.Listen("tcp", fmt.Sprint(loopback, ":", port)); err == nil {
+		if listener, err = net.ListenTCP("tcp", &net.TCPAddr{IP: ip, Port: port}); err == nil {
 			return listener.Addr().(*net.TCPAddr).Port, listener.Close()
 		}
 	}
