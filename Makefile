@@ -9,7 +9,7 @@ NOTEBOOKS := $(wildcard notebooks/*.ipynb notebooks/*/*.ipynb)
 build: ## Write bin/gauntlet.
 	go build -o bin/gauntlet ./cmd/gauntlet
 
-dist: NAME := gauntlet-$(shell git describe --tags --always --dirty 2>/dev/null || echo devel)-$(shell go env GOOS)-$(shell go env GOARCH)
+dist: NAME = gauntlet-$(shell git describe --tags --always --dirty 2>/dev/null || echo devel)-$(shell go env GOOS)-$(shell go env GOARCH)
 dist: ## Write a release archive for this platform into dist/.
 	rm -rf dist/$(NAME)
 	go build -buildvcs=auto -ldflags=-s -o dist/$(NAME)/gauntlet ./cmd/gauntlet

@@ -8,11 +8,14 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/gomlx/gomlx/support/exceptions"
 	"github.com/google/renameio/v2/maybe"
 
 	"github.com/gauntlet/gauntlet"
+	"github.com/gauntlet/gauntlet/attacks"
 	"github.com/gauntlet/gauntlet/experiment"
 	"github.com/gauntlet/gauntlet/graphs"
 	"github.com/gauntlet/gauntlet/internal/fingerprint"
@@ -46,8 +49,11 @@ func (w Work) Plan(ctx context.Context, auto string) (plan *experiment.Plan, err
 		last := experiment.Task{
 			ID: string(l.key), Name: "report " + item.Name,
 			Tolerant: true, // A table marks an attack that is too large, and goes on.
-			Stored:   func(context.Context) bool { return results.Get(l.key, &storedReport{}) },
 			Run:      func(ctx context.Context) error { return w.storeReport(ctx, item, results, l.key) },
+			Stored: func(context.Context) bool {
+				var s storedReport
+				return results.Get(l.key, &s) && !s.Partial
+			},
 		}
 		for _, grid := range l.grids {
 			grid.Backend, grid.NoCache = w.Backend, w.NoCache
@@ -125,7 +131,9 @@ type storedReport struct {
 	JSON []byte
 	// Tables has the layout, which the JSON leaves out.
 	Tables []viz.Table
-	Files  map[string][]byte
+	// Partial says that an attack was too large, which it may not be for a job with more memory.
+	Partial bool
+	Files   map[string][]byte
 }
 
 func (w Work) storeReport(ctx context.Context, item Item, results *store.Store, key store.Key) error {
@@ -151,10 +159,14 @@ func (w Work) storeReport(ctx context.Context, item Item, results *store.Store, 
 	if err != nil {
 		return err
 	}
-	return results.Put(key, s)
+	s.Partial = slices.ContainsFunc(report.Cells, func(c Cell) bool { return strings.Contains(c.Reason, attacks.ErrTooLarge.Error()) })
+	if err := results.Put(key, s); err != nil || !s.Partial {
+		return err
+	}
+	return errors.New("it lacks the cells whose attack was too large for the job's memory")
 }
 
-// Collect writes the files of an item whose last task is stored, as Report.Save does, and returns its
+// Collect writes the files of an item whose last task has run, as Report.Save does, and returns its
 // report without the figures. It returns nil for an unfinished item. The backend must be the plan's.
 func (w Work) Collect(ctx context.Context, item Item, dir string) (report *Report, err error) {
 	l, err := w.list(ctx, item)

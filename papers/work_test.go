@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"runtime/debug"
 	"testing"
 
 	kit "github.com/gauntlet/gauntlet/internal/testkit"
@@ -52,5 +53,22 @@ func TestAnItemsTasksGiveItsReport(t *testing.T) {
 	want := kit.Must(work.Reproduce(t.Context(), item.Name))
 	if saved := kit.Must(os.ReadFile(filepath.Join(dir, "aars", "table5-quick.csv"))); !reflect.DeepEqual(got.Tables, want.Tables) || string(saved) != want.Tables[0].CSV() {
 		t.Errorf("got %v, want %v", got.Tables, want.Tables)
+	}
+}
+
+func TestAReportWithoutAnAttackThatWasTooLargeIsMadeAgain(t *testing.T) {
+	offline(t)
+	work := smallWork("aars/figure5", 0)
+	tasks := kit.Must(work.Plan(t.Context(), "")).Tasks
+	last, limit := tasks[len(tasks)-1], debug.SetMemoryLimit(1000)
+	err := last.Run(t.Context())
+	debug.SetMemoryLimit(limit)
+	kit.WantError(t, err, "too large")
+	missing := func() string { return kit.Must(work.Collect(t.Context(), work.Items[0], t.TempDir())).Cells[0].Missing }
+	if last.Stored(t.Context()) || missing() == "" {
+		t.Error("a report with gaps counts as finished, or does not show them")
+	}
+	if kit.Must(0, last.Run(t.Context())); !last.Stored(t.Context()) || missing() != "" {
+		t.Error("more memory did not fill the gaps")
 	}
 }

@@ -103,7 +103,7 @@ func (a *app) viaCluster(ctx context.Context, f clusterFlags, work slurm.Work, c
 		}
 		return a.print(status, status)
 	}
-	if status.Count(slurm.Stored) > 0 {
+	if status.Count(slurm.Missing) < len(status.Tasks) {
 		err = collect(status.Backend)
 	}
 	if !status.Complete() {

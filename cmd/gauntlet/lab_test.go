@@ -84,6 +84,11 @@ func TestAFailedCellFailsTheRunAndEditedNotebooksStay(t *testing.T) {
 }
 
 func TestJupyterLabNeedsItsToken(t *testing.T) {
+	t.Run("by default", func(t *testing.T) { needsItsToken(t, "127.0.0.1") })
+	t.Run("on another address", func(t *testing.T) { needsItsToken(t, "127.0.0.2", "--ip", "127.0.0.2") })
+}
+
+func needsItsToken(t *testing.T, ip string, flags ...string) {
 	inEmptyFolder(t)
 	config := t.TempDir()
 	t.Setenv("JUPYTER_CONFIG_DIR", config)
@@ -92,7 +97,7 @@ func TestJupyterLabNeedsItsToken(t *testing.T) {
 	reader, writer := io.Pipe()
 	exited := make(chan int)
 	go func() {
-		code := run(ctx, []string{"lab", "--no-browser", "--port", "0"}, writer, io.Discard)
+		code := run(ctx, append([]string{"lab", "--no-browser", "--port", "0"}, flags...), writer, io.Discard)
 		writer.CloseWithError(errors.New("lab exited"))
 		exited <- code
 	}()
@@ -107,7 +112,7 @@ func TestJupyterLabNeedsItsToken(t *testing.T) {
 		}
 		return 0, "no answer"
 	}
-	if status, body := get(token); status != http.StatusOK || !strings.Contains(body, "Go (Gauntlet)") || !strings.HasPrefix(address, "http://127.0.0.1:") {
+	if status, body := get(token); status != http.StatusOK || !strings.Contains(body, "Go (Gauntlet)") || !strings.HasPrefix(address, "http://"+ip+":") {
 		t.Errorf("%s answered %d: %s", address, status, body)
 	}
 	if status, _ := get(""); status != http.StatusForbidden {

@@ -37,7 +37,7 @@ func logsOf(status slurm.Status) (all string) {
 
 func TestSlurmGivesALocalRunsResultsThoughATaskIsKilled(t *testing.T) {
 	onSlurm(t)
-	text := "data: " + awkward + ".npz\nattacks: ['metattack:steps=3,surrogate=gcn:epochs=2', dice]\nbudgets: [2, 4]\nmodels: gcn:epochs=200\nseeds: 7\n"
+	text := "data: " + awkward + ".npz\nattacks: ['metattack:steps=3,surrogate=gcn:epochs=2', dice]\nbudgets: [2, 4]\nmodels: gcn:epochs=200\nseeds: 10\n"
 	path := inAwkwardFolder(t, text)
 	want, _, _ := gauntlet(t, "sweep", path, "--no-cache", "--json")
 
@@ -61,10 +61,10 @@ func TestSlurmGivesALocalRunsResultsThoughATaskIsKilled(t *testing.T) {
 		t.Fatalf("exit %d: %s%s", code, log, logsOf(status))
 	}
 
-	// 4 attacks, Metattack's state, the backend's name, 3×7 trainings, and the killed task's first 5.
+	// In the end there are 4 attacks, Metattack's state, 4×10 trainings, and the backend's name, which each submission writes.
 	before := entries()
 	got, log, code := gauntlet(t, append(submit, "--wait", "--json")...)
-	if code != 0 || got != want || !strings.Contains(log, "Tasks submitted: 1.") || len(before) != 4+2+3*7+5 || len(entries()) != len(before)+2 || rewritten(before) != 1 {
+	if code != 0 || got != want || !strings.Contains(log, "Tasks submitted: 1.") || len(entries()) != 4+1+4*10+1 || rewritten(before) != 1 {
 		t.Errorf("exit %d, equal %v; %d entries became %d, with %d rewritten: %s%s", code, got == want, len(before), len(entries()), rewritten(before), log, logsOf(status))
 	}
 }

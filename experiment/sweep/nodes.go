@@ -72,7 +72,9 @@ func fields(node *yaml.Node, known ...string) (map[string]*yaml.Node, error) {
 		if !slices.Contains(known, key.Value) {
 			return errorAt(key, fmt.Errorf("unknown key %q: choose from %s", key.Value, strings.Join(known, ", ")))
 		}
-		values[key.Value] = value
+		if values[key.Value] = value; value == nil {
+			return errorAt(key, fmt.Errorf("%s has no value: give one, or leave the key out", key.Value))
+		}
 		return nil
 	})
 }

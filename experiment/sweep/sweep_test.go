@@ -83,6 +83,7 @@ func TestMistakesNameTheirLine(t *testing.T) {
 		start + "seed: 3":                   `line 3: unknown key "seed"`,
 		start + "models: gin":               "line 3: models is already given on line 2",
 		start + "seeds: [0, 1]":             "line 3: expected a single value",
+		start + "seeds:":                    "line 3: seeds has no value",
 		start + "seeds: 0":                  "line 3: seeds is the number",
 		start + "seeds: 2.5":                `line 3: "2.5" is not a whole number`,
 		start + "seeds: 99999":              "line 3: the number of seeds",
