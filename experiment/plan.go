@@ -100,7 +100,7 @@ func (r *runner) tasksOf(c *cell, data *graphs.Dataset, attackSeed int) (tasks [
 		where += fmt.Sprint(", attack seed ", attackSeed)
 	}
 	idle := t.budget.IsZero() && !needs.NoBudget
-	if !idle && !(r.grid.Evasion && needs.Victim) {
+	if !idle && !c.row.WhiteBox {
 		perturb := r.task(attack.With(t.budget), "perturb "+where, 0, func(ctx context.Context, r *runner) error {
 			_, err := r.shared(ctx, t)
 			return err

@@ -129,16 +129,15 @@ func (c Cluster) with(ctx context.Context, work Work, auto string, act func(*job
 		return nil, err
 	case running == "":
 		return act(j)
-	case running != j.name:
-		fmt.Fprintf(os.Stderr, "Passing over %s in search of %s. If no task follows, the data has changed since submission.\n", j.name, running)
-		return &Status{Job: j.name, Backend: j.plan.Backend}, nil
+	case running == j.name:
+		if err := j.work(ctx, os.Getenv(tasksVariable)); err != nil {
+			fmt.Fprintln(os.Stderr, "Error:", err)
+			os.Exit(1)
+		}
+		os.Exit(0)
 	}
-	if err := j.work(ctx, os.Getenv(tasksVariable)); err != nil {
-		fmt.Fprintln(os.Stderr, "Error:", err)
-		os.Exit(1)
-	}
-	os.Exit(0)
-	panic("unreachable")
+	fmt.Fprintf(os.Stderr, "Passing over %s in search of %s. If no task follows, the data has changed since submission.\n", j.name, running)
+	return &Status{Job: j.name, Backend: j.plan.Backend}, nil
 }
 
 // open plans the work. Without auto, that backend is the one that the named work was submitted with.
