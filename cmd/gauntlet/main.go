@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/gauntlet/gauntlet/experiment"
 	"github.com/gauntlet/gauntlet/gnn"
 	"github.com/gauntlet/gauntlet/loaders"
 	"github.com/gauntlet/gauntlet/viz"
@@ -38,6 +39,7 @@ func run(ctx context.Context, args []string, out, log io.Writer) (exitCode int) 
 	root := &cobra.Command{
 		Use:           "gauntlet",
 		Short:         "How robust is this graph neural network, really?",
+		Version:       experiment.Version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
@@ -50,7 +52,11 @@ func run(ctx context.Context, args []string, out, log io.Writer) (exitCode int) 
 	flags.BoolVar(&a.json, "json", false, "print the result as JSON")
 	flags.StringVar(&a.backend, "backend", "", "auto, go, xla:cpu or xla:cuda (default: GOMLX_BACKEND, or else auto)")
 	flags.BoolVar(&a.noCache, "no-cache", false, "neither read nor write stored results")
-	root.AddCommand(a.infoCommand(), a.trainCommand(), a.attackCommand(), a.predictCommand(), a.certifyCommand(), a.reproduceCommand(), a.exportCommand(), a.listCommand(), a.labCommand(), a.doctorCommand(), a.cacheCommand())
+	root.AddCommand(
+		a.infoCommand(), a.trainCommand(), a.attackCommand(), a.predictCommand(), a.certifyCommand(),
+		a.reproduceCommand(), a.sweepCommand(), a.exportCommand(),
+		a.listCommand(), a.labCommand(), a.doctorCommand(), a.cacheCommand(),
+	)
 	root.SetArgs(args)
 	root.SetOut(out)
 	root.SetErr(log)
