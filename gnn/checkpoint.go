@@ -11,6 +11,7 @@ import (
 
 	"github.com/google/renameio/v2/maybe"
 
+	"github.com/gauntlet/gauntlet/graphs"
 	"github.com/gauntlet/gauntlet/internal/npz"
 	"github.com/gauntlet/gauntlet/internal/options"
 )
@@ -26,10 +27,12 @@ type Checkpoint struct {
 	// Model names the model with all its options, as the command line takes it.
 	Model      string   `json:"model"`
 	ClassNames []string `json:"class_names"`
-	Seed       int      `json:"seed"`
-	Selected   int      `json:"selected_epoch"`
-	History    []Epoch  `json:"history"`
-	Weights    Weights  `json:"-"`
+	// FeatureNames is set if the data named its columns. Pass it to Dataset.WithFeatures before predicting on other data.
+	FeatureNames []string `json:"feature_names,omitempty"`
+	Seed         int      `json:"seed"`
+	Selected     int      `json:"selected_epoch"`
+	History      []Epoch  `json:"history"`
+	Weights      Weights  `json:"-"`
 }
 
 type checkpointHeader struct {
@@ -38,9 +41,10 @@ type checkpointHeader struct {
 	WeightNames []string `json:"weights"`
 }
 
-// Checkpoint returns the training in the form that is stored. It takes one name for each class.
-func (t *Trained) Checkpoint(classNames []string) Checkpoint {
-	return Checkpoint{options.DescribeFully(t.Model), classNames, t.Seed, t.Selected, t.History, t.Weights}
+// Checkpoint returns the training in the form that is stored. It takes the names of classes and
+// features from the data that the model learnt from.
+func (t *Trained) Checkpoint(data *graphs.Dataset) Checkpoint {
+	return Checkpoint{options.DescribeFully(t.Model), data.ClassNames, data.FeatureNames, t.Seed, t.Selected, t.History, t.Weights}
 }
 
 // Restore joins the weights to the model that they were trained with. Code cannot be stored, so pass

@@ -3,6 +3,8 @@ package graphs
 import (
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 )
 
 // Unlabelled is the label of a node whose class is unknown.
@@ -22,6 +24,8 @@ type Dataset struct {
 	// Labels holds an index into ClassNames for each node, or Unlabelled.
 	Labels     []int
 	ClassNames []string
+	// FeatureNames has a name for each feature column, if the source gives them.
+	FeatureNames []string
 	// NodeIDs holds each node's name in the source, so that it survives taking a component.
 	NodeIDs []string
 	Split   Split
@@ -52,6 +56,33 @@ func (d *Dataset) Validate() error {
 		}
 	}
 	return d.Split.validate(d.Labels)
+}
+
+// WithFeatures returns the graph with the named feature columns, in that order. Where either side has
+// no names, columns go by position.
+func (d *Dataset) WithFeatures(names []string) (*Graph, error) {
+	if len(names) == 0 || len(d.FeatureNames) == 0 || slices.Equal(names, d.FeatureNames) {
+		return d.Graph, nil
+	}
+	own, wanted := map[string]int32{}, map[int32]int32{}
+	for col, name := range d.FeatureNames {
+		own[strings.ToLower(name)] = int32(col)
+	}
+	for place, name := range names {
+		col, found := own[strings.ToLower(name)]
+		if _, taken := wanted[col]; !found || taken {
+			return nil, fmt.Errorf("%s has no feature column %q", d.Title(), name)
+		}
+		wanted[col] = int32(place)
+	}
+	var entries []Entry
+	for e := range d.Graph.features.All() {
+		if place, kept := wanted[e.Col]; kept {
+			entries = append(entries, Entry{e.Row, place, e.Value})
+		}
+	}
+	features := assemble(d.Graph.NumNodes(), len(names), entries)
+	return &Graph{adjacency: d.Graph.adjacency, features: features, kind: kindOf(features)}, nil
 }
 
 // Hash identifies all that a result can depend on: the graph, the labels and the split.

@@ -20,8 +20,9 @@ type draft struct {
 	// edges are as listed: from Row to Col, with the weight in Value.
 	edges []graphs.Entry
 	// undirected says that the format lists an edge once for both directions.
-	undirected bool
-	features   *graphs.Matrix
+	undirected   bool
+	features     *graphs.Matrix
+	featureNames []string
 	// labels is nil if no node has one. classNames is nil if the classes are only numbered.
 	labels     []int
 	classNames []string
@@ -87,7 +88,7 @@ func (d *draft) dataset(name string) (*graphs.Dataset, error) {
 		d.classNames = numbered(classes)
 	}
 	d.unsplitUnlabelled()
-	data := &graphs.Dataset{Name: name, Graph: g, Labels: d.labels, ClassNames: d.classNames, NodeIDs: d.ids, Split: d.split, Notes: d.notes}
+	data := &graphs.Dataset{Name: name, Graph: g, Labels: d.labels, ClassNames: d.classNames, FeatureNames: d.featureNames, NodeIDs: d.ids, Split: d.split, Notes: d.notes}
 	return data, data.Validate()
 }
 
@@ -179,7 +180,7 @@ func induced(d *graphs.Dataset, nodes []int, what string) *graphs.Dataset {
 	if len(nodes) == d.Graph.NumNodes() {
 		return d
 	}
-	kept := &graphs.Dataset{Name: d.Name, Generated: d.Generated, Graph: d.Graph.Subgraph(nodes), ClassNames: d.ClassNames}
+	kept := &graphs.Dataset{Name: d.Name, Generated: d.Generated, Graph: d.Graph.Subgraph(nodes), ClassNames: d.ClassNames, FeatureNames: d.FeatureNames}
 	for _, node := range nodes {
 		kept.Labels, kept.NodeIDs = append(kept.Labels, d.Labels[node]), append(kept.NodeIDs, d.NodeIDs[node])
 	}

@@ -102,6 +102,7 @@ func (n *nodeReader) endNodes() (err error) {
 		return err
 	}
 	n.features, err = n.matrix()
+	n.featureNames = n.names
 	return err
 }
 

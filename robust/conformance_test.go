@@ -104,7 +104,7 @@ func TestModelsLearnRepeatAndReload(t *testing.T) {
 				if !reflect.DeepEqual(alone, batch[1]) {
 					t.Error("a seed's result depends on its batch")
 				}
-				kit.Must(0, alone.Checkpoint(data.ClassNames).Save(dir))
+				kit.Must(0, alone.Checkpoint(data).Save(dir))
 				checkpoint := kit.Must(gnn.LoadCheckpoint(dir))
 				reloaded := kit.Must(checkpoint.Restore(kit.Must(experiment.ParseModel(checkpoint.Model))))
 				if !reflect.DeepEqual(kit.Must(b.Predict(data.Graph, reloaded))[0], predictions[1]) {

@@ -173,12 +173,16 @@ func Describe(data *graphs.Dataset) Table {
 	if g.FeatureKind() == graphs.NoFeatures {
 		features = fmt.Sprintf("none (%d one-hot columns stand in)", g.Features().Cols())
 	}
+	homophily := percent(data.Homophily()) + "% of edges join two nodes of one class"
+	if len(data.ClassNames) == 0 {
+		homophily = "unknown without labels"
+	}
 	t := Table{Title: data.Title(), Labels: 2, Rows: [][]Cell{
 		Cells("Nodes", fmt.Sprintf("%d (%d isolated)", g.NumNodes(), isolated)),
 		Cells("Edges", fmt.Sprintf("%d undirected (highest degree %d)", g.NumEdges(), highest)),
 		Cells("Features", features),
 		Cells("Classes", strconv.Itoa(len(data.ClassNames))),
-		Cells("Homophily", percent(data.Homophily())+"% of edges join two nodes of one class"),
+		Cells("Homophily", homophily),
 		Cells("Split", data.Split.String()),
 	}}
 	if len(data.Notes) > 0 {

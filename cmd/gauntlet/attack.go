@@ -12,6 +12,7 @@ import (
 	"github.com/gauntlet/gauntlet/experiment"
 	"github.com/gauntlet/gauntlet/gnn"
 	"github.com/gauntlet/gauntlet/graphs"
+	"github.com/gauntlet/gauntlet/internal/sparse"
 	"github.com/gauntlet/gauntlet/loaders"
 	"github.com/gauntlet/gauntlet/viz"
 )
@@ -62,7 +63,7 @@ func (f attackFlags) parse(source loaders.Source) (t experiment.Threat, err erro
 }
 
 func isSourceFile(path string, source loaders.Source) bool {
-	file, _ := source.(loaders.File)
+	file, _ := source.(userFile)
 	input, inputErr := os.Stat(file.Path)
 	output, outputErr := os.Stat(path)
 	return inputErr == nil && outputErr == nil && os.SameFile(input, output)
@@ -102,7 +103,7 @@ func (a *app) attack(ctx context.Context, source loaders.Source, f attackFlags) 
 	err = a.print(map[string]any{
 		"data": data.Title(), "split": data.Split.String(), "attack": f.attack, "budget": f.budget, "seed": threat.Seed,
 		"evasion": threat.Evasion, "backend": backend.Name(), "added": added, "removed": removed, "features_changed": len(p.Features),
-		"targets": append([]int{}, p.Targets...), "attack_uses_test_labels": usesLabels, "out": f.out,
+		"targets": append([]int{}, p.Targets...), "target_ids": append([]string{}, sparse.Pick(data.NodeIDs, p.Targets)...), "attack_uses_test_labels": usesLabels, "out": f.out,
 	}, table)
 	if err != nil || f.plot == "" {
 		return err

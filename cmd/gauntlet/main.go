@@ -8,11 +8,13 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/gauntlet/gauntlet/experiment"
 	"github.com/gauntlet/gauntlet/gnn"
+	"github.com/gauntlet/gauntlet/graphs"
 	"github.com/gauntlet/gauntlet/loaders"
 	"github.com/gauntlet/gauntlet/viz"
 )
@@ -104,9 +106,26 @@ func (a *app) dataCommand(use, short, example string, action func(ctx context.Co
 			if err != nil {
 				return usageError{err}
 			}
+			if file, isFile := source.(loaders.File); isFile && cmd.Name() != "info" {
+				source = userFile{file, a.log}
+			}
 			return action(cmd.Context(), source)
 		},
 	}
 	cmd.Flags().BoolVar(&a.lcc, "lcc", false, "keep only a file's largest connected component")
 	return cmd
+}
+
+// A userFile says what loading changed.
+type userFile struct {
+	loaders.File
+	log io.Writer
+}
+
+func (f userFile) Load(ctx context.Context) (*graphs.Dataset, error) {
+	data, err := f.File.Load(ctx)
+	if err == nil && len(data.Notes) > 0 {
+		fmt.Fprintln(f.log, strings.TrimSpace(viz.Table{Notes: viz.Describe(data).Notes}.String()))
+	}
+	return data, err
 }

@@ -63,6 +63,9 @@ func (a *app) predict(ctx context.Context, source loaders.Source, dir, attacked 
 	if data.Graph, err = data.Graph.Apply(p); err != nil { // Predicting does not depend on the split.
 		return err
 	}
+	if data.Graph, err = data.WithFeatures(checkpoint.FeatureNames); err != nil {
+		return fmt.Errorf("the checkpoint does not fit: %w", err)
+	}
 	backend, err := gnn.OpenBackend(a.backend)
 	if err != nil {
 		return err

@@ -111,7 +111,7 @@ func (a *app) train(ctx context.Context, source loaders.Source, f trainFlags) er
 	}
 	if f.save != "" {
 		best := results.Rows[0].Best()
-		if err := best.Trained.Checkpoint(data.ClassNames).Save(f.save); err != nil {
+		if err := best.Trained.Checkpoint(data).Save(f.save); err != nil {
 			return err
 		}
 		fmt.Fprintf(a.log, "Saved the run with seed %d, the best on the validation nodes, in %s.\n", best.Seed, f.save)
