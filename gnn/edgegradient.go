@@ -12,7 +12,7 @@ import (
 )
 
 // An EdgeGradient gives, for any pair of nodes, the derivative of a loss for moving Aᵢⱼ and Aⱼᵢ together.
-// It is held as thin factors, never as an n×n array. Hard choices of edges count as constants.
+// It is held as thin factors, and only for a Transform as an n×n array. Hard choices of edges count as constants.
 type EdgeGradient struct{ probe *Probe }
 
 // pairsPerCall keeps the rows that one call gathers in the core's cache.
@@ -34,6 +34,11 @@ func (e *EdgeGradient) At(pairs []graphs.Edge) (gradient []float32, err error) {
 				u, v := int(pair.U), int(pair.V)
 				gradient[from+k] += forward[k]*float32(group.mask.at(u, v)) + backward[k]*float32(group.mask.at(v, u))
 			}
+		}
+	}
+	for _, use := range e.probe.dense {
+		for k, pair := range pairs {
+			gradient[k] += use.at(int(pair.U), int(pair.V))
 		}
 	}
 	requireFinite("edge gradients", gradient)

@@ -67,7 +67,7 @@ func (a Operator) Top(k int, score PairFunc) Operator {
 	if earlier := a.changes; earlier != nil {
 		a.changes = a.tape.derive(func(r *replica) []graphs.Entry { return ranking.effectOf(r.changes[earlier]) })
 	}
-	a.mask = &mask{ranking.admits, a.mask}
+	a.mask, a.tape.ranked = &mask{ranking.admits, a.mask}, true
 	return a.withEntries(ranking.kept())
 }
 

@@ -30,6 +30,7 @@ type Probe struct {
 	changes          []graphs.Entry
 	forward, reverse *program
 	groups           []*useGroup
+	dense            []*denseUse
 	// descent and adam are set if the probe also trains the model.
 	descent *program
 	adam    adam
@@ -77,9 +78,12 @@ func (b *Backend) NewLearningProbe(run *Trained, g *graphs.Graph, nodes []int, l
 		for _, group := range p.groups {
 			outputs = append(outputs, group.build(b, value)...)
 		}
+		for _, use := range p.dense {
+			outputs = append(outputs, autodiff.Gradient(value, b.node(use.weights.term))[0])
+		}
 		return outputs
 	})
-	if p.groups = groupUses(p.reverse); len(p.groups) == 0 && tape.sawEdges {
+	if p.groups, p.dense = groupUses(p.reverse), denseUses(p.reverse); len(p.groups)+len(p.dense) == 0 && tape.sawEdges {
 		failf("%w: the model turns the edges into a constant, so it has no edge gradient; attack a surrogate", ErrNotApplicable)
 	}
 	p.load(run)
@@ -100,6 +104,10 @@ func (p *Probe) load(run *Trained) {
 		program.weights = p.forward.weights
 	}
 }
+
+// Local reports whether the model froze something that it computed from the graph's edges, such as a
+// decomposition or a ranking. Such a probe is true only near that graph: make another after many flips.
+func (p *Probe) Local() bool { return p.forward.tape.sawEdges || p.forward.tape.ranked }
 
 // Reseed restarts the model's randomness, so that a step's result need not depend on the steps before it.
 func (p *Probe) Reseed(seed int) {
@@ -140,6 +148,9 @@ func (p *Probe) Gradient(changes []graphs.Entry) (loss float64, gradient *EdgeGr
 	outputs = outputs[1:]
 	for _, group := range p.groups {
 		outputs = group.hold(outputs)
+	}
+	for i, use := range p.dense {
+		use.pullBack(p.reverse.batch[0], take[float32](outputs[i]))
 	}
 	return float64(value[0]), &EdgeGradient{p}, nil
 }

@@ -33,6 +33,7 @@ func (e *EdgeGradient) Scan(ctx context.Context, visit func(Block)) (err error) 
 	defer catch(&err)
 	s, n := e.probe.scan, e.probe.reverse.tape.graph.NumNodes()
 	s.prepare(e.probe.groups, n)
+	s.dense = e.probe.dense
 	var group errgroup.Group
 	for w, worker := range s.workers {
 		group.Go(func() (err error) {
@@ -51,6 +52,7 @@ type scanner struct {
 	backend *Backend
 	nodes   int
 	groups  []*useGroup
+	dense   []*denseUse
 	blocks  []Block
 	workers []*scanWorker
 	// sides[g] holds a group's tensors on the host, and masks[g][k] its mask on block k and on the mirror image.
@@ -99,11 +101,8 @@ func (s *scanner) evaluate(m *mask) (byBlock [][2][]float32) {
 	}
 	for _, block := range s.blocks {
 		both := [2][]float32{make([]float32, blockSize*blockSize), make([]float32, blockSize*blockSize)}
-		for i := block.Row; i < min(block.Row+blockSize, s.nodes); i++ {
-			for j := block.Col; j < min(block.Col+blockSize, i); j++ {
-				k := (i-block.Row)*blockSize + j - block.Col
-				both[0][k], both[1][k] = float32(m.at(i, j)), float32(m.at(j, i))
-			}
+		for k, pair := range block.pairs(s.nodes) {
+			both[0][k], both[1][k] = float32(m.at(int(pair.V), int(pair.U))), float32(m.at(int(pair.U), int(pair.V)))
 		}
 		byBlock = append(byBlock, both)
 	}
@@ -122,7 +121,7 @@ func (s *scanner) close() {
 }
 
 func (w *scanWorker) visit(s *scanner, block Block, visit func(Block)) {
-	if len(s.groups) == 1 && s.groups[0].mask == nil { // The usual case, which needs no copy.
+	if len(s.groups) == 1 && s.groups[0].mask == nil && s.dense == nil { // The usual case, which needs no copy.
 		output := w.run(s, 0, block)[0]
 		tensors.MustConstFlatData(output, func(values []float32) {
 			block.Values = values
@@ -140,6 +139,11 @@ func (w *scanWorker) visit(s *scanner, block Block, visit func(Block)) {
 				}
 				w.sum[k] += value
 			}
+		}
+	}
+	for _, use := range s.dense {
+		for k, pair := range block.pairs(s.nodes) {
+			w.sum[k] += use.at(int(pair.U), int(pair.V))
 		}
 	}
 	block.Values = w.sum
@@ -192,6 +196,19 @@ func (g *useGroup) compileBlock(backend *Backend) *graph.Graph {
 	}
 	must(c.Compile(directions...))
 	return c
+}
+
+// pairs yields the block's pairs among n nodes, each with its place in Values.
+func (b Block) pairs(n int) iter.Seq2[int, graphs.Edge] {
+	return func(yield func(int, graphs.Edge) bool) {
+		for v := b.Row; v < min(b.Row+b.Size, n); v++ {
+			for u := b.Col; u < min(b.Col+b.Size, v); u++ {
+				if !yield((v-b.Row)*b.Size+u-b.Col, graphs.Edge{U: int32(u), V: int32(v)}) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // Above yields the block's pairs among n nodes whose derivative exceeds the threshold.

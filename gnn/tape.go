@@ -26,10 +26,14 @@ type tape struct {
 	training Training
 	// uses are the products with the adjacency, from which edge gradients follow.
 	uses []*product
+	// transformed are the host's functions of the adjacency, which add to them.
+	transformed []Neighbours
 	// sawEdges and sawFeatures say that Forward read those on the host, where changes do not reach.
 	sawEdges, sawFeatures bool
-	edgesKept             *float64
-	adversary             *adversary
+	// ranked says that a mask depends on the edges, so that changes outdate it.
+	ranked    bool
+	edgesKept *float64
+	adversary *adversary
 }
 
 // A term is one step of the description: a size×width matrix for each replica.

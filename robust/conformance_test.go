@@ -57,11 +57,7 @@ func TestEdgeGradientsAgreeWithFiniteDifferencesWhereSmooth(t *testing.T) {
 	train, pairs := data.Task().Train, data.Graph.Edges()
 	for _, model := range models {
 		run := kit.Must(kit.Go().Train(t.Context(), model, data.Task(), 0))[0]
-		probe, err := kit.Go().NewProbe(run, data.Graph, data.Split.Test, gnn.CrossEntropy(slices.Repeat(train.Labels[:1], len(data.Split.Test))))
-		if _, constant := model.(robust.SoftMedian); constant {
-			kit.WantError(t, err, "no edge gradient")
-			continue
-		}
+		probe := kit.Must(kit.Go().NewProbe(run, data.Graph, data.Split.Test, gnn.CrossEntropy(slices.Repeat(train.Labels[:1], len(data.Split.Test)))))
 		lossAt := func(pair graphs.Edge, amount float32) float64 {
 			probe.Reseed(0)
 			return kit.Must(probe.Loss([]graphs.Entry{{Row: pair.U, Col: pair.V, Value: amount}, {Row: pair.V, Col: pair.U, Value: amount}}))

@@ -132,7 +132,12 @@ func TestSmoothingModelsMatchTheirCode(t *testing.T) {
 func TestSoftMedianMatchesItsCode(t *testing.T) {
 	g, want := kit.GoldenGraph().Graph, kit.Golden[goldenFile]("soft_median")
 	looped := kit.Must(g.Adjacency().Plus(graphs.Diagonal(30, 1).Entries()))
-	kit.Close(t, "diffusion", diffuse(looped, 0.15, 8).Dense(), slices.Concat(want.GDC...), 1e-5)
+	kept := diffusion{0.15, 8}.Apply(looped)
+	rescaled, sums := kept.Dense(), rowSums(kept)
+	for k := range rescaled {
+		rescaled[k] /= float32(sums[k/30])
+	}
+	kit.Close(t, "diffusion", rescaled, slices.Concat(want.GDC...), 1e-5)
 	for _, c := range want.Cases {
 		wantLogits(t, g, SoftMedian{Temperature: c.Temperature, K: 8, Hidden: 8}, want.Weights.Named("layer1", "out"), c.Logits, 1e-5)
 	}
