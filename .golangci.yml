@@ -15,7 +15,7 @@ linters:
     misspell:
       mode: restricted
     # Each package imports only those before it: graphs, loaders, gnn, robust and attacks (never each other),
-    # experiment, viz.
+    # experiment, audit, viz.
     depguard:
       rules:
         graphs:
@@ -39,7 +39,11 @@ linters:
           files: ["**/loaders/*.go", "**/gnn/*.go", "**/robust/*.go", "**/attacks/*.go", "!$test"]
           deny:
             - pkg: github.com/gauntlet/gauntlet/experiment
-        viz:
+        audit:
           files: ["**/loaders/*.go", "**/gnn/*.go", "**/robust/*.go", "**/attacks/*.go", "**/experiment/*.go", "!$test"]
+          deny:
+            - pkg: github.com/gauntlet/gauntlet/audit
+        viz:
+          files: ["**/loaders/*.go", "**/gnn/*.go", "**/robust/*.go", "**/attacks/*.go", "**/experiment/*.go", "**/audit/*.go", "!$test"]
           deny:
             - pkg: github.com/gauntlet/gauntlet/viz

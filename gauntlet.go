@@ -12,5 +12,5 @@ const Module = "github.com/gauntlet/gauntlet"
 
 // Source holds the library's files, laid out as in the repository.
 //
-//go:embed go.mod go.sum LICENSE gauntlet.go attacks experiment gnn graphs internal loaders progress robust viz
+//go:embed go.mod go.sum LICENSE gauntlet.go attacks audit experiment gnn graphs internal loaders progress robust viz
 var Source embed.FS

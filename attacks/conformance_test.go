@@ -35,6 +35,8 @@ var all = []attacks.Attack{
 	attacks.PGD{Steps: 8, Loss: "tanh-margin", Nodes: "all", Surrogate: robust.AARS{Base: robust.Noisy{Base: gnn.GIN{Epochs: 20}, Inference: true}, K: 3}},
 	attacks.MinMax{Objective: quick, Steps: 8},
 	attacks.PRBCD{Objective: quick, Steps: 8}, attacks.GRBCD{Objective: quick, Steps: 8},
+	attacks.Scout{Objective: quick, Block: 200, Round: 8}, attacks.Pole{Steps: 6, Surrogate: robust.SVD{Base: quick.Surrogate, Rank: 4}},
+	attacks.Scout{Block: 200, Round: 8, Surrogate: robust.AARS{Base: robust.Noisy{Base: quick.Surrogate, Inference: true}, K: 3}},
 	attacks.Nettack{}, attacks.Nettack{Change: "both", Influencers: 2, Nodes: []int{14, 28}},
 	attacks.FGA{Surrogate: quick.Surrogate, Nodes: []int{14, 28}},
 	attacks.FeatureFlip{}, attacks.FeatureNoise{}, attacks.FeaturePGD{Objective: quick, Steps: 8},
@@ -96,7 +98,7 @@ func TestEveryAttackKeepsTheRules(t *testing.T) {
 				if !needs.NoBudget && (max(flips, changes) > budget*max(1, len(p.Targets)) || attacked.FeatureKind() != graphs.BinaryFeatures) {
 					t.Fatalf("%d flips and %d changes leave %s features", flips, changes, attacked.FeatureKind())
 				}
-				if budget > 1 && flips+changes == 0 {
+				if _, mayFindNothing := attack.(attacks.Pole); budget > 1 && flips+changes == 0 && !mayFindNothing {
 					t.Fatal("it did nothing")
 				}
 
@@ -185,7 +187,7 @@ func TestAnInterruptedAttackResumesWithTheSameFlips(t *testing.T) {
 		}
 		resumed++
 	}
-	if resumed != 11 {
+	if resumed != 14 {
 		t.Errorf("%d attacks report their steps", resumed)
 	}
 }
@@ -208,7 +210,7 @@ func TestAttacksDoMoreHarmThanChance(t *testing.T) {
 	for evasion, list := range map[bool][]attacks.Attack{
 		false: {attacks.Random{}, attacks.Metattack{}, attacks.Metattack{Approximate: true}},
 		true: {attacks.Random{}, attacks.PGD{Steps: 40}, attacks.PGD{Steps: 40, Loss: "cw"}, attacks.PRBCD{Steps: 30},
-			attacks.GRBCD{}, attacks.FeaturePGD{Radius: new(0.5), Steps: 10}},
+			attacks.GRBCD{}, attacks.Scout{Round: 2}, attacks.FeaturePGD{Radius: new(0.5), Steps: 10}},
 	} {
 		grid.Evasion, grid.Attacks = evasion, list
 		rows := kit.Must(grid.Run(t.Context())).Rows

@@ -106,10 +106,16 @@ func heaviest(flips []softFlip, count int) (pairs []graphs.Edge) {
 		slices.Sort(sample)
 		flips = slices.DeleteFunc(flips, func(f softFlip) bool { return f.Weight < sample[len(sample)-count] })
 	}
-	slices.SortFunc(flips, func(a, b softFlip) int {
-		return cmp.Or(cmp.Compare(b.Weight, a.Weight), graphs.CompareEdges(a.Pair, b.Pair))
-	})
-	for _, f := range flips[:min(count, len(flips))] {
+	slices.SortFunc(flips, heavierFirst)
+	return pairsOf(flips[:min(count, len(flips))])
+}
+
+func heavierFirst(a, b softFlip) int {
+	return cmp.Or(cmp.Compare(b.Weight, a.Weight), graphs.CompareEdges(a.Pair, b.Pair))
+}
+
+func pairsOf(flips []softFlip) (pairs []graphs.Edge) {
+	for _, f := range flips {
 		pairs = append(pairs, f.Pair)
 	}
 	return pairs

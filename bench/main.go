@@ -54,6 +54,7 @@ var comparisons = []comparison{
 	{"attacks", "Metattack, 253 flips", attack("metattack", "--budget", "253"), peer("metattack-flip", 253), 100},
 	{"attacks", "PGD, 200 steps", attack("pgd:true-labels,loss=ce", "--budget", "5%", "--evasion"), peer("pgd-step", 200), 20},
 	{"attacks", "PR-BCD, 125 steps", attack("prbcd:true-labels", "--budget", "5%", "--evasion"), peer("prbcd-pyg", 1), 4},
+	{"audit", "Default audit of a GCN", process("audit", "--model", "gcn", "--out", "report.html"), peer("prbcd-pyg", 1), -4},
 }
 
 // usersGCN is a GCN as someone would type it in a cell, in the textbook's order and without the helpers.
@@ -70,7 +71,7 @@ var repeats = flag.Int("repeat", 3, "runs of each timing")
 func main() {
 	log.SetFlags(0)
 	datasets := flag.String("data", "cora", "benchmarks, joined by commas")
-	only := flag.String("only", "", "time only this group: training, defences or attacks")
+	only := flag.String("only", "", "time only this group: training, defences, attacks or audit")
 	flag.Parse()
 
 	table := viz.Table{Header: []string{"Data", "Work", "Against", "Ours (s)", "Theirs (s)", "Ratio", "Goal", "Met"}, Labels: 3,

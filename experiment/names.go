@@ -58,6 +58,8 @@ var registry = []struct {
 	{Attack, attacks.MinMax{}, "PGD against a model that keeps learning"},
 	{Attack, attacks.PRBCD{}, "PGD on a random block of pairs, for large graphs"},
 	{Attack, attacks.GRBCD{}, "greedy flips from random blocks, for large graphs"},
+	{Attack, attacks.Scout{}, "greedy flips through the defence itself, as an audit makes them"},
+	{Attack, attacks.Pole{}, "steers one degree of a low-rank adjacency to zero; only against svd"},
 	{Attack, attacks.DICE{}, "deletes edges within classes and adds edges between them; reads all labels"},
 	{Attack, attacks.Random{}, "flips uniform pairs"},
 	{Attack, attacks.Nettack{}, "targeted: exact greedy changes against a linear surrogate; the budget is per target"},

@@ -122,7 +122,11 @@ func (a Operator) Normalised() Operator {
 	if a.verbatim {
 		return a
 	}
-	scale := a.Degrees().InverseRoot()
+	degrees := a.Degrees()
+	if a.lowRank[0].term != nil {
+		a.tape.signedDegrees = degrees
+	}
+	scale := degrees.InverseRoot()
 	a.normalised = true
 	return a.Scaled(scale, scale)
 }

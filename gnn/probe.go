@@ -31,6 +31,7 @@ type Probe struct {
 	forward, reverse *program
 	groups           []*useGroup
 	dense            []*denseUse
+	random           bool
 	// descent and adam are set if the probe also trains the model.
 	descent *program
 	adam    adam
@@ -59,7 +60,9 @@ func (b *Backend) NewLearningProbe(run *Trained, g *graphs.Graph, nodes []int, l
 	b, p.release = b.Exclusive()
 	tape, rows := newTape(g, run.Classes, g.NumNodes()), int32s(nodes)
 	a := tape.adjacency().withChanges(func(*replica) []graphs.Entry { return p.changes })
-	logits := tape.forward(run.Model, newPass(tape, false), tape.features(), a)
+	pass := newPass(tape, false)
+	logits := tape.forward(run.Model, pass, tape.features(), a)
+	p.random = pass.streams > 0
 	buildLoss := func(b *builder, logits Value) *graph.Node {
 		return loss(graph.Reshape(b.rows(logits.term, rows), len(rows), run.Classes))
 	}
@@ -108,6 +111,9 @@ func (p *Probe) load(run *Trained) {
 // Local reports whether the model froze something that it computed from the graph's edges, such as a
 // decomposition or a ranking. Such a probe is true only near that graph: make another after many flips.
 func (p *Probe) Local() bool { return p.forward.tape.sawEdges || p.forward.tape.ranked }
+
+// Random reports whether the model draws noise at inference.
+func (p *Probe) Random() bool { return p.random }
 
 // Reseed restarts the model's randomness, so that a step's result need not depend on the steps before it.
 func (p *Probe) Reseed(seed int) {

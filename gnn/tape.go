@@ -31,9 +31,11 @@ type tape struct {
 	// sawEdges and sawFeatures say that Forward read those on the host, where changes do not reach.
 	sawEdges, sawFeatures bool
 	// ranked says that a mask depends on the edges, so that changes outdate it.
-	ranked    bool
-	edgesKept *float64
-	adversary *adversary
+	ranked bool
+	// signedDegrees are the row sums of an operator with a low-rank term, if one was normalised.
+	signedDegrees Value
+	edgesKept     *float64
+	adversary     *adversary
 }
 
 // A term is one step of the description: a size×width matrix for each replica.

@@ -16,20 +16,26 @@ type SVD struct {
 	Binarise float64 `option:"binarise" default:"0" in:"[0,inf)" help:"if above 0, make edges of the entries at least this large, as NoisyGNN's code does at 0.2"`
 }
 
-// A truncation is U·diag(λ) and U, or the edges made of their product.
-type truncation struct{ scaled, vectors, edges *graphs.Matrix }
+// A truncation is λ, U·diag(λ) and U, and any edges made of their product.
+type truncation struct {
+	values                 []float64
+	scaled, vectors, edges *graphs.Matrix
+}
 
 var truncations memo[truncation]
 
 // Forward implements gnn.Model.
 func (m SVD) Forward(p *gnn.Pass, x gnn.Value, a gnn.Operator) gnn.Value {
-	m = gnn.WithDefaults(m)
-	adjacency := a.Matrix()
-	t := truncations.get(adjacency, []any{m.Rank, m.Binarise}, func() truncation { return m.truncate(adjacency) })
+	t := m.truncated(a.Matrix())
 	if a = a.Replaced(t.edges); m.Binarise == 0 {
 		a = a.PlusLowRank(p.Constant(t.scaled), p.Constant(t.vectors))
 	}
 	return orGCN(m.Base).Forward(p, x, a)
+}
+
+func (m SVD) truncated(adjacency *graphs.Matrix) truncation {
+	m = gnn.WithDefaults(m)
+	return truncations.get(adjacency, []any{m.Rank, m.Binarise}, func() truncation { return m.truncate(adjacency) })
 }
 
 func (m SVD) truncate(adjacency *graphs.Matrix) truncation {
@@ -53,7 +59,7 @@ func (m SVD) truncate(adjacency *graphs.Matrix) truncation {
 			}
 		}
 	}
-	return truncation{must(graphs.DenseMatrix(n, rank, scaled)), must(graphs.DenseMatrix(n, rank, plain)), must(graphs.NewMatrix(n, n, edges))}
+	return truncation{values, must(graphs.DenseMatrix(n, rank, scaled)), must(graphs.DenseMatrix(n, rank, plain)), must(graphs.NewMatrix(n, n, edges))}
 }
 
 func requireSymmetric(m *graphs.Matrix) {

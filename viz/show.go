@@ -14,6 +14,7 @@ import (
 	"github.com/janpfeifer/gonb/gonbui"
 	"github.com/janpfeifer/gonb/gonbui/protocol"
 
+	"github.com/gauntlet/gauntlet/audit"
 	"github.com/gauntlet/gauntlet/experiment"
 	"github.com/gauntlet/gauntlet/graphs"
 )
@@ -62,6 +63,8 @@ func show(value any) {
 		show(Scores(value, Accuracy))
 	case *experiment.Certificates:
 		show(Radii(value))
+	case *audit.Report:
+		showAudit(value)
 	case *graphs.Dataset:
 		show(Describe(value))
 	case Table:
