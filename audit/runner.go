@@ -3,6 +3,7 @@ package audit
 import (
 	"context"
 	"errors"
+	"fmt"
 	"runtime"
 	"slices"
 	"sync"
@@ -170,7 +171,7 @@ func (r *runner) atEachBudget(ctx context.Context, threat experiment.Threat, run
 			return nil, err
 		}
 		if len(p.Features)+len(p.Targets) > 0 {
-			return nil, errNotOnEdges(options.Describe(threat.Attack))
+			return nil, fmt.Errorf("%s changes features or aims at some nodes, and an audit's attacks must flip edges against all test nodes", options.Describe(threat.Attack))
 		}
 		flips[b] = p.Flips
 	}

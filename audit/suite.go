@@ -1,8 +1,6 @@
 package audit
 
 import (
-	"fmt"
-
 	"github.com/gauntlet/gauntlet/attacks"
 	"github.com/gauntlet/gauntlet/gnn"
 )
@@ -27,7 +25,7 @@ func kindOf(attack attacks.Attack) Kind {
 	return Transferred
 }
 
-// maxMetattackNodes keeps Metattack, whose every flip costs more on a larger graph, to about a minute.
+// maxMetattackNodes keeps Metattack, whose every flip costs more on a larger graph, to graphs where it takes minutes at most.
 const maxMetattackNodes = 5000
 
 // suite lists the attacks for a graph of so many nodes.
@@ -37,16 +35,9 @@ func (a Audit) suite(nodes int) []attacks.Attack {
 		for _, loss := range a.Losses {
 			suite = append(suite, attacks.Scout{Loss: loss, TrueLabels: true, Surrogate: surrogate, Round: a.Round})
 		}
-		if a.Threat == Poisoning { // What a model will learn is harmed most at its training nodes.
-			suite = append(suite, attacks.Scout{Loss: "ce", Nodes: "train", Surrogate: surrogate, Round: a.Round})
-		}
 	}
 	if a.Threat == Poisoning && nodes <= maxMetattackNodes {
 		suite = append(suite, attacks.Metattack{})
 	}
 	return append(append(suite, attacks.Pole{}), a.Attacks...)
-}
-
-func errNotOnEdges(attack string) error {
-	return fmt.Errorf("%s changes features or aims at some nodes, and an audit's attacks must flip edges against all test nodes", attack)
 }

@@ -104,7 +104,7 @@ func TestGradientsFollowWhatTheHostComputes(t *testing.T) {
 
 func TestSoftMedianUnderChangesIsSoftMedianOnTheChangedGraph(t *testing.T) {
 	data := kit.GoldenGraph()
-	test, flips := data.Labelled(data.Split.Test), append(data.Graph.Edges()[:5], graphs.Pair(3, 29), graphs.Pair(12, 25))
+	test, flips := data.Labelled(data.Split.Test), slices.Concat(data.Graph.Edges()[:5], []graphs.Edge{{U: 3, V: 29}, {U: 12, V: 25}})
 	run := kit.Must(kit.Go().Train(t.Context(), SoftMedian{K: 8, Hidden: 4, Epochs: 20}, data.Task(), 0))[0]
 	probe := kit.Must(kit.Go().NewProbe(run, data.Graph, test.Nodes, func(logits *graph.Node) *graph.Node { return graph.ReduceAllSum(graph.Square(logits)) }))
 	defer probe.Close()
@@ -115,4 +115,10 @@ func TestSoftMedianUnderChangesIsSoftMedianOnTheChangedGraph(t *testing.T) {
 		}
 	}
 	kit.Close(t, "squared logits", []float64{kit.Must(probe.Loss(data.Graph.Adjacency().Flipping(flips)))}, []float32{want}, 1e-5)
+}
+
+func TestADenseGradientIsRefusedOnALargeGraph(t *testing.T) {
+	g := kit.Must(graphs.New(gnn.MaxDenseNodes+1, nil, nil))
+	_, err := kit.Go().NewProbe(&gnn.Trained{Model: SoftMedian{}, Classes: 2}, g, []int{0}, gnn.CrossEntropy([]int{0}))
+	kit.WantError(t, err, "not applicable", "10000 nodes", "surrogate")
 }
