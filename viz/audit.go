@@ -31,7 +31,7 @@ func Leaderboard(r *audit.Report) Table {
 	}
 	t.Notes = []string{
 		fmt.Sprintf("Test accuracy in percent. Clean cost is the loss against a plain GCN's %s.", percent(r.GCNAccuracy)),
-		fmt.Sprintf("RAUC is the area between the worst-case curve and %s, up to a budget of %s; 1 is always right.", floorName(r), r.Budgets[len(r.Budgets)-1]),
+		fmt.Sprintf("RAUC is the area by which the worst-case curve lies above %s, up to a budget of %s; 1 is always right.", floorName(r), r.Budgets[len(r.Budgets)-1]),
 		fmt.Sprintf("%s, on the %s backend. The attacks read the test labels. Split: %s.", runs, r.Backend, r.Split),
 	}
 	for _, m := range r.Results {

@@ -30,7 +30,7 @@ func Conclusion(r *audit.Report) []string {
 const closeRAUC = 0.01
 
 func describeFindings(r *audit.Report, m audit.Result, withEndurance bool) string {
-	b, comparison := headlineBudget(r), "about as often as"
+	b, comparison := headlineBudget(r), "about the same as"
 	if math.Abs(m.CleanCost) >= 0.005 {
 		comparison = percent(math.Abs(m.CleanCost)) + map[bool]string{true: " points below", false: " points above"}[m.CleanCost > 0]
 	}
@@ -56,16 +56,15 @@ func endurance(r *audit.Report, m audit.Result) string {
 		case point.Mean > r.Floor:
 		case b == 0:
 			return "is no better than " + floorName(r) + " even without an attack"
+		case b == 1: // A collapse may come at any point before the first budget.
+			return fmt.Sprintf("is no better than %s by the time an attacker has flipped %.3g%% of the edges", floorName(r), budgets[b])
 		default:
 			before := m.Worst[b-1].Mean
 			meets := budgets[b-1] + (budgets[b]-budgets[b-1])*(before-r.Floor)/(before-point.Mean)
-			if b == 1 { // A collapse may come at any point before the first budget.
-				return fmt.Sprintf("falls to %s before an attacker has flipped %.3g%% of the edges", floorName(r), budgets[b])
-			}
-			return fmt.Sprintf("falls to %s once an attacker flips about %.2g%% of the edges", floorName(r), meets)
+			return fmt.Sprintf("is no better than %s once an attacker flips about %.2g%% of the edges", floorName(r), meets)
 		}
 	}
-	return fmt.Sprintf("stays above %s under every attack tried, up to %.3g%% of the edges", floorName(r), budgets[len(budgets)-1])
+	return fmt.Sprintf("stays ahead of %s under every attack tried, up to %.3g%% of the edges", floorName(r), budgets[len(budgets)-1])
 }
 
 // headlineBudget returns the index of the budget nearest to 5%, the one that papers most often report.
@@ -81,7 +80,7 @@ func headlineBudget(r *audit.Report) int {
 
 func floorName(r *audit.Report) string {
 	if r.FloorMeasured {
-		return "the " + percent(r.Floor) + "% of a model that ignores the edges"
+		return "a model that ignores the graph (" + percent(r.Floor) + "%)"
 	}
 	return "the floor of " + percent(r.Floor) + "%"
 }
