@@ -15,7 +15,7 @@ linters:
     misspell:
       mode: restricted
     # Each package imports only those before it: graphs, loaders, gnn, robust and attacks (never each other),
-    # experiment, audit, viz.
+    # experiment, audit, viz, papers.
     depguard:
       rules:
         graphs:
@@ -47,3 +47,7 @@ linters:
           files: ["**/loaders/*.go", "**/gnn/*.go", "**/robust/*.go", "**/attacks/*.go", "**/experiment/*.go", "**/audit/*.go", "!$test"]
           deny:
             - pkg: github.com/gauntlet/gauntlet/viz
+        papers:
+          files: ["!**/papers/*.go", "!**/cmd/**", "!**/bench/**", "!$test"]
+          deny:
+            - pkg: github.com/gauntlet/gauntlet/papers

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strconv"
 
-	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/vg"
 
@@ -22,8 +21,8 @@ func Leaderboard(r *audit.Report) Table {
 		"Model", "Clean", "Clean cost", "Transferred, " + r.Budgets[b].String(), "Worst, " + r.Budgets[b].String(), "Transferred RAUC", "RAUC", "Gap",
 	}}
 	for _, m := range ranked(r) {
-		t.Rows = append(t.Rows, Cells(m.Model, formatScore(m.Worst[0]), percent(m.CleanCost), formatScore(m.ByKind[audit.Transferred][b]),
-			formatScore(m.Worst[b]), threePlaces(m.TransferRAUC), formatRAUC(m), threePlaces(m.Gap)))
+		t.Rows = append(t.Rows, Cells(m.Model, Score(m.Worst[0]), percent(m.CleanCost), Score(m.ByKind[audit.Transferred][b]),
+			Score(m.Worst[b]), threePlaces(m.TransferRAUC), formatRAUC(m), threePlaces(m.Gap)))
 	}
 	runs := "One training"
 	if r.Seeds > 1 {
@@ -61,44 +60,43 @@ func formatRAUC(m audit.Result) string {
 
 // WorstCurves plots each model's worst-case accuracy by budget, beside what transferred attacks alone leave.
 func WorstCurves(r *audit.Report) Figure {
-	f := Figure{Title: "Accuracy by budget, under transferred attacks and in the worst case"}
-	transferred, worst := f.addBudgetPanel(r, r.Data+": transferred attacks"), f.addBudgetPanel(r, r.Data+": worst case")
-	for series, m := range r.Audited() {
-		f.addCurve(transferred, m.Model, series, pointsOf(r, m.ByKind[audit.Transferred]), true)
-		f.addCurve(worst, m.Model, series, pointsOf(r, m.Worst), true)
+	transferred, worst := Panel{Title: r.Data + ": transferred attacks"}, Panel{Title: r.Data + ": worst case"}
+	for _, m := range r.Audited() {
+		transferred.Lines = append(transferred.Lines, lineOf(r, m.Model, m.ByKind[audit.Transferred]))
+		worst.Lines = append(worst.Lines, lineOf(r, m.Model, m.Worst))
 	}
-	f.addFloor(r)
-	return f
+	return plotOverFloor(r, "Accuracy by budget, under transferred attacks and in the worst case", transferred, worst)
 }
 
 // AttackCurves plots, in a panel for each model, the accuracy that each kind of attack leaves.
 func AttackCurves(r *audit.Report) Figure {
-	f := Figure{Title: "Accuracy by budget and kind of attack"}
+	var panels []Panel
 	for _, m := range r.Audited() {
-		panel := f.addBudgetPanel(r, m.Model+" on "+r.Data)
-		for series, kind := range []audit.Kind{audit.Adaptive, audit.Transferred, audit.Random} {
+		panel := Panel{Title: m.Model + " on " + r.Data}
+		for _, kind := range []audit.Kind{audit.Adaptive, audit.Transferred, audit.Random} {
 			if curve := m.ByKind[kind]; curve != nil {
-				f.addCurve(panel, string(kind), series, pointsOf(r, curve), true)
+				panel.Lines = append(panel.Lines, lineOf(r, string(kind), curve))
 			}
 		}
+		panels = append(panels, panel)
 	}
-	f.addFloor(r)
-	return f
+	return plotOverFloor(r, "Accuracy by budget and kind of attack", panels...)
 }
 
-func (f *Figure) addBudgetPanel(r *audit.Report, title string) *plot.Plot {
-	return f.addGridded(title, "Edges flipped (%), under "+threatName(r), "Test accuracy (%)")
-}
-
-func pointsOf(r *audit.Report, curve audit.Curve) (points []point) {
+func lineOf(r *audit.Report, label string, curve audit.Curve) Line {
+	line := Line{Label: label}
 	for b, x := range r.Percentages() {
-		points = append(points, point{x, 100 * curve[b].Mean, 100 * curve[b].Std})
+		line.Points = append(line.Points, Point{x, 100 * curve[b].Mean, 100 * curve[b].Std})
 	}
-	return points
+	return line
 }
 
-// addFloor draws the floor in every panel, and gives them one scale.
-func (f *Figure) addFloor(r *audit.Report) {
+// plotOverFloor draws the panels on one scale, with the floor in each.
+func plotOverFloor(r *audit.Report, title string, panels ...Panel) Figure {
+	for i := range panels {
+		panels[i].X, panels[i].Y = "Edges flipped (%), under "+threatName(r), "Test accuracy (%)"
+	}
+	f := Plot(title, panels...)
 	level := 100 * r.Floor
 	floor := &plotter.Line{XYs: plotter.XYs{{Y: level}, {X: slices.Max(r.Percentages()), Y: level}}}
 	floor.Color, floor.Width, floor.Dashes = color.Gray{0x70}, vg.Points(1), []vg.Length{3, 3}
@@ -111,6 +109,7 @@ func (f *Figure) addFloor(r *audit.Report) {
 		panel.Y.Min, panel.Y.Max = low-1, high+1
 	}
 	f.explain(map[bool]string{true: "MLP", false: "floor"}[r.FloorMeasured], floor)
+	return f
 }
 
 // byBudget starts a table with some columns of labels, then one for each budget.
