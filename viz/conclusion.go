@@ -14,7 +14,7 @@ func Conclusion(r *audit.Report) []string {
 	best := results[0]
 	verdict := fmt.Sprintf("On %s, %s %s.", r.Data, best.Model, endurance(r, best))
 	if len(results) > 1 {
-		verdict = fmt.Sprintf("On %s, %s holds up best of the %d models: it %s.", r.Data, best.Model, len(results), endurance(r, best))
+		verdict = fmt.Sprintf("On %s, %s holds up best of the %d models. It %s.", r.Data, best.Model, len(results), endurance(r, best))
 		if runnerUp := results[1]; best.RAUC-runnerUp.RAUC < closeRAUC {
 			verdict = fmt.Sprintf("On %s, no model is clearly the most robust: %s and %s are within %v of each other in RAUC.", r.Data, best.Model, runnerUp.Model, closeRAUC)
 		}

@@ -35,7 +35,7 @@ func TestTheVerdictFollowsTheCurves(t *testing.T) {
 		"no better than the floor of 60.0% once an attacker flips about 7.5%": reportOf(falls),
 		"by the time an attacker has flipped 5%":                              reportOf(audited("m", 0.1, 0.9, 0.2, 0.2)),
 		"even without an attack":                                              reportOf(audited("m", 0, 0.5, 0.5, 0.5)),
-		"stays holds up best of the 2 models: it stays ahead":                 reportOf(falls, stays, audit.Result{Model: "n/a"}),
+		"stays holds up best of the 2 models. It stays ahead":                 reportOf(falls, stays, audit.Result{Model: "n/a"}),
 		"no model is clearly":                                                 reportOf(falls, falls),
 	} {
 		if got := viz.Conclusion(report)[0]; !strings.Contains(got, want) {
