@@ -35,7 +35,7 @@ var all = []attacks.Attack{
 	attacks.PGD{Steps: 8, Loss: "tanh-margin", Nodes: "all", Surrogate: robust.AARS{Base: robust.Noisy{Base: gnn.GIN{Epochs: 20}, Inference: true}, K: 3}},
 	attacks.MinMax{Objective: quick, Steps: 8},
 	attacks.PRBCD{Objective: quick, Steps: 8}, attacks.GRBCD{Objective: quick, Steps: 8},
-	attacks.Scout{Objective: quick, Block: 200, Round: 8}, attacks.Pole{Steps: 6, Surrogate: robust.SVD{Base: quick.Surrogate, Rank: 4}},
+	attacks.Scout{Objective: quick, Block: 200, Round: 8}, attacks.Pole{Steps: 2, Surrogate: robust.SVD{Base: quick.Surrogate, Rank: 4}},
 	attacks.Scout{Block: 200, Round: 8, Surrogate: robust.AARS{Base: robust.Noisy{Base: quick.Surrogate, Inference: true}, K: 3}},
 	attacks.Nettack{}, attacks.Nettack{Change: "both", Influencers: 2, Nodes: []int{14, 28}},
 	attacks.FGA{Surrogate: quick.Surrogate, Nodes: []int{14, 28}},
