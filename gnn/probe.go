@@ -30,6 +30,8 @@ type Probe struct {
 	changes          []graphs.Entry
 	forward, reverse *program
 	groups           []*useGroup
+	dense            []*denseUse
+	random           bool
 	// descent and adam are set if the probe also trains the model.
 	descent *program
 	adam    adam
@@ -58,7 +60,9 @@ func (b *Backend) NewLearningProbe(run *Trained, g *graphs.Graph, nodes []int, l
 	b, p.release = b.Exclusive()
 	tape, rows := newTape(g, run.Classes, g.NumNodes()), int32s(nodes)
 	a := tape.adjacency().withChanges(func(*replica) []graphs.Entry { return p.changes })
-	logits := tape.forward(run.Model, newPass(tape, false), tape.features(), a)
+	pass := newPass(tape, false)
+	logits := tape.forward(run.Model, pass, tape.features(), a)
+	p.random = pass.streams > 0
 	buildLoss := func(b *builder, logits Value) *graph.Node {
 		return loss(graph.Reshape(b.rows(logits.term, rows), len(rows), run.Classes))
 	}
@@ -77,9 +81,12 @@ func (b *Backend) NewLearningProbe(run *Trained, g *graphs.Graph, nodes []int, l
 		for _, group := range p.groups {
 			outputs = append(outputs, group.build(b, value)...)
 		}
+		for _, use := range p.dense {
+			outputs = append(outputs, autodiff.Gradient(value, b.node(use.weights.term))[0])
+		}
 		return outputs
 	})
-	if p.groups = groupUses(p.reverse); len(p.groups) == 0 && tape.sawEdges {
+	if p.groups, p.dense = groupUses(p.reverse), denseUses(p.reverse); len(p.groups)+len(p.dense) == 0 && tape.sawEdges {
 		failf("%w: the model turns the edges into a constant, so it has no edge gradient; attack a surrogate", ErrNotApplicable)
 	}
 	p.load(run)
@@ -100,6 +107,13 @@ func (p *Probe) load(run *Trained) {
 		program.weights = p.forward.weights
 	}
 }
+
+// Local reports whether the model froze something that it computed from the graph's edges, such as a
+// decomposition or a ranking. Such a probe is true only near that graph: make another after many flips.
+func (p *Probe) Local() bool { return p.forward.tape.sawEdges || p.forward.tape.ranked }
+
+// Random reports whether the model draws noise at inference.
+func (p *Probe) Random() bool { return p.random }
 
 // Reseed restarts the model's randomness, so that a step's result need not depend on the steps before it.
 func (p *Probe) Reseed(seed int) {
@@ -140,6 +154,9 @@ func (p *Probe) Gradient(changes []graphs.Entry) (loss float64, gradient *EdgeGr
 	outputs = outputs[1:]
 	for _, group := range p.groups {
 		outputs = group.hold(outputs)
+	}
+	for i, use := range p.dense {
+		use.pullBack(p.reverse.batch[0], take[float32](outputs[i]))
 	}
 	return float64(value[0]), &EdgeGradient{p}, nil
 }

@@ -55,7 +55,7 @@ func run(ctx context.Context, args []string, out, log io.Writer) (exitCode int) 
 	flags.StringVar(&a.backend, "backend", "", "auto, go, xla:cpu or xla:cuda (default: GOMLX_BACKEND, or else auto)")
 	flags.BoolVar(&a.noCache, "no-cache", false, "neither read nor write stored results")
 	root.AddCommand(
-		a.infoCommand(), a.trainCommand(), a.attackCommand(), a.predictCommand(), a.certifyCommand(),
+		a.infoCommand(), a.trainCommand(), a.attackCommand(), a.predictCommand(), a.certifyCommand(), a.auditCommand(),
 		a.reproduceCommand(), a.sweepCommand(), a.exportCommand(),
 		a.listCommand(), a.labCommand(), a.doctorCommand(), a.cacheCommand(),
 	)
