@@ -11,7 +11,6 @@ func noisyClaims(r run, report *Report) {
 	for _, attack := range []threat{metattack, pgd, dice}[:r.sized(3, 1)] {
 		t.compare(attack.at(10), beats(noisyGCN, plainGCN, bestGCN, gcnJaccard, gcnSVD, rgcn), matches(noisyGCN, gcnGuard), beats(noisyGIN, plainGIN))
 	}
-	t.compare(metattack.at(25), beats(gcnGuard.withNoise(), gcnGuard), beats(gcnJaccard.withNoise(), gcnJaccard))
 	for _, radius := range []struct {
 		name                 string
 		additions, deletions int
@@ -24,6 +23,7 @@ func noisyClaims(r run, report *Report) {
 			return scores
 		})
 	}
+	t.compare(metattack.at(25), beats(gcnGuard.withNoise(), gcnGuard), beats(gcnJaccard.withNoise(), gcnJaccard))
 	t.conclude("The models are those of Tables 1 and 3 and Figure 1.")
 }
 

@@ -41,7 +41,7 @@ func (c Cell) shown() viz.Cell {
 }
 
 // tabulate adds the cells to the report, as a table with a column for each model and the highest mean
-// of each row in bold. Data that is unavailable gets one row, unless there are published figures to show.
+// of each row in bold. Data that is unavailable gets the rows that have published figures, or else one.
 func (report *Report) tabulate(title string, models []method, cells []Cell, notes ...string) {
 	cells = only(cells, models...)
 	table := viz.Table{Title: title, Header: []string{"Data", "Attack"}, Labels: 2}
@@ -60,14 +60,14 @@ func (report *Report) tabulate(title string, models []method, cells []Cell, note
 			for i := range row {
 				line[2+i].Text = "not run"
 			}
-			line[0].Below = unavailable
-			if !slices.ContainsFunc(row, func(c Cell) bool { return c.Published != nil }) {
+			if line[0].Below = unavailable; !slices.ContainsFunc(row, func(c Cell) bool { return c.Published != nil }) {
+				if len(table.Rows) > 0 && table.Rows[len(table.Rows)-1][0] == line[0] {
+					continue
+				}
 				line[1].Text = "All"
 			}
 		}
-		if len(table.Rows) == 0 || !slices.Equal(line, table.Rows[len(table.Rows)-1]) {
-			table.Rows = append(table.Rows, line)
-		}
+		table.Rows = append(table.Rows, line)
 	}
 	table.Notes = slices.Concat(notes, notesOn(cells), specsOf(models))
 	report.Cells = append(report.Cells, cells...)
@@ -83,7 +83,7 @@ func notesOn(cells []Cell) (notes []string) {
 		}
 		if c.Reason != "" {
 			causes := strings.Split(c.Reason, gnn.ErrNotApplicable.Error()+": ")
-			reasons = append(reasons, fmt.Sprintf("%s, %s: %s.", c.Data, c.Missing, causes[len(causes)-1]))
+			reasons = append(reasons, fmt.Sprintf("%s: %s.", c.Missing, causes[len(causes)-1]))
 		}
 		if c.Agrees != nil {
 			if compared++; *c.Agrees {

@@ -149,7 +149,7 @@ func stored[T any](r run, measure func() T, parts ...any) (value T) {
 		return measure()
 	}
 	results := must(store.Open())
-	key := store.Key(fingerprint.Of(parts)).With(fingerprint.Package(gauntlet.Module+"/papers"), r.backend.Name(), r.Seeds, r.Quick)
+	key := store.Key(fingerprint.Of(parts)).With(fingerprint.OwnSource("papers"), fingerprint.Package(gauntlet.Module+"/experiment"), r.backend.Name(), r.Seeds, r.Quick)
 	if results.Get(key, &value) {
 		return value
 	}
