@@ -6,5 +6,5 @@ import "embed"
 
 // Files holds the notebooks with their outputs.
 //
-//go:embed *.ipynb
+//go:embed *.ipynb */*.ipynb
 var Files embed.FS
