@@ -63,7 +63,10 @@ func (f attackFlags) parse(source loaders.Source) (t experiment.Threat, err erro
 }
 
 func isSourceFile(path string, source loaders.Source) bool {
-	file, _ := source.(userFile)
+	file, _ := source.(loaders.File)
+	if wrapped, ok := source.(userFile); ok {
+		file = wrapped.File
+	}
 	input, inputErr := os.Stat(file.Path)
 	output, outputErr := os.Stat(path)
 	return inputErr == nil && outputErr == nil && os.SameFile(input, output)
