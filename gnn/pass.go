@@ -180,7 +180,7 @@ func (p *Pass) Dropout(x Value, rate float64) Value {
 			bits >>= 16
 		}
 	}
-	if x.term.sparse != nil && x.term.sparse.changes == nil {
+	if x.term.sparse != nil && x.term.sparse.changes == nil && !isDense(x.term.sparse.fixed) {
 		masked := *x.term.sparse
 		if masked.fixed.NonZeros() == 0 {
 			return x

@@ -13,6 +13,10 @@ import (
 // denseShare is the share of non-zeros above which a dense product beats gathering them.
 const denseShare = 0.125
 
+func isDense(m *graphs.Matrix) bool {
+	return float64(m.NonZeros()) > denseShare*float64(m.Rows())*float64(m.Cols())
+}
+
 // A product records output = ((fixed + changes) ∘ factors)·input. It is linear in the entries.
 type product struct {
 	operator      Operator
@@ -33,7 +37,7 @@ func (a Operator) sparseProduct(x Value) Value {
 
 func (a Operator) fixedProduct(x Value) Value {
 	m := a.fixed
-	if !a.fromAdjacency && !a.transposed && a.weights.term == nil && float64(m.NonZeros()) > denseShare*float64(m.Rows())*float64(m.Cols()) {
+	if !a.fromAdjacency && !a.transposed && a.weights.term == nil && isDense(m) {
 		return a.tape.dense(m).MatMul(x)
 	}
 	inputs := []*term{x.term}
