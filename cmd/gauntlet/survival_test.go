@@ -109,8 +109,9 @@ func TestASweepSurvivesSIGKILL(t *testing.T) {
 			t.Fatalf("it was not killed at %s: %v\n%s", moment, cmd.ProcessState, output)
 		}
 		kept := len(entries())
-		// Metattack's state is one entry, which a larger budget extends.
-		if o.resume("a kill at "+moment, 1); kept > 0 && kept < len(entries()) {
+		// Metattack's state is one entry, which a larger budget extends. Evasion also stores weights, just
+		// before the scores that finish a training, and each of the sweep's three models may be caught in between.
+		if o.resume("a kill at "+moment, 1+3*int(i%2)); kept > 0 && kept < len(entries()) {
 			partial++
 		}
 	}
