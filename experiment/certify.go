@@ -89,13 +89,11 @@ func (c Certification) Run(ctx context.Context) (*Certificates, error) {
 		}
 		trained, certified := row.Runs[0].Trained, Certified{Model: row.Model}
 		key := r.root.With("certificate", store.Key(fingerprint.Of(trained.Model)), trained.Seed, store.Key(fingerprint.Of(certifier)), data.Hash())
-		if !r.store.Get(key, &certified.Certificate) {
-			if certified.Certificate, err = certifier.Certify(ctx, r.backend, trained, data.Graph); err != nil {
-				return nil, err
-			}
-			if err := r.store.Put(key, certified.Certificate); err != nil {
-				return nil, err
-			}
+		certified.Certificate, err = store.Memo(r.store, key, func() (robust.Certificate, error) {
+			return certifier.Certify(ctx, r.backend, trained, data.Graph)
+		})
+		if err != nil {
+			return nil, err
 		}
 		all.Models = append(all.Models, certified)
 	}

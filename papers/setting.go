@@ -46,7 +46,7 @@ func (s Setting) start(ctx context.Context, report *Report) run {
 	if s.Seeds < 0 {
 		panic(fmt.Errorf("the number of seeds must be at least 1, not %d", s.Seeds))
 	}
-	s.Quick, s.NoCache = s.Quick || Sized(false, true), s.NoCache || os.Getenv("GAUNTLET_NO_CACHE") != ""
+	s.Quick = s.Quick || Sized(false, true)
 	r := run{Setting: s, ctx: ctx, backend: must(gnn.OpenBackend(s.Backend))}
 	r.paper, _, _ = strings.Cut(report.Name, "/")
 	r.Seeds = cmp.Or(s.Seeds, r.sized(10, 2))
@@ -146,15 +146,7 @@ func (r run) trained(data *graphs.Dataset, model gnn.Model) (all []*gnn.Trained)
 }
 
 // stored keeps a measurement that no grid does, under all that it depends on.
-func stored[T any](r run, measure func() T, parts ...any) (value T) {
-	if r.NoCache {
-		return measure()
-	}
-	results := must(store.Open())
+func stored[T any](r run, measure func() T, parts ...any) T {
 	key := store.Key(fingerprint.Of(parts)).With(fingerprint.OwnSource("papers"), fingerprint.Package(gauntlet.Module+"/experiment"), r.backend.Name(), r.Seeds, r.Quick)
-	if results.Get(key, &value) {
-		return value
-	}
-	value = measure()
-	return must(value, results.Put(key, value))
+	return must(store.Memo(must(store.ForRun(r.NoCache)), key, func() (T, error) { return measure(), nil }))
 }

@@ -87,7 +87,7 @@ func (w Work) list(ctx context.Context, item Item) (*listing, error) {
 	dry.Backend, dry.NoCache = "go", true
 	err := exceptions.TryCatch[error](func() {
 		r := dry.start(ended, report)
-		if r.listing = l; !w.NoCache && os.Getenv("GAUNTLET_NO_CACHE") == "" {
+		if r.listing = l; !store.Off(w.NoCache) {
 			l.key = store.Key("report").With(fingerprint.Package(gauntlet.Module+"/papers"), item.Name, w.Backend, r.Seeds, r.Quick)
 		}
 		report.fill(r, report)

@@ -54,6 +54,17 @@ func Open() (*Store, error) {
 	return &Store{Dir: dir}, err
 }
 
+// Off reports whether a run must do without the user's store: by its own setting, or by GAUNTLET_NO_CACHE.
+func Off(noCache bool) bool { return noCache || os.Getenv("GAUNTLET_NO_CACHE") != "" }
+
+// ForRun returns the user's store, or if that is Off an empty one in memory.
+func ForRun(noCache bool) (*Store, error) {
+	if Off(noCache) {
+		return &Store{}, nil
+	}
+	return Open()
+}
+
 func (s *Store) path(key Key) string { return filepath.Join(s.Dir, string(key[:2]), string(key[2:])) }
 
 func header(key Key, body []byte) string {
@@ -98,6 +109,17 @@ func (s *Store) Put(key Key, value any) error {
 		return fmt.Errorf("%w: %w", ErrWrite, err)
 	}
 	return nil
+}
+
+// Memo returns the entry under the key. If there is none, it computes the value and stores it.
+func Memo[T any](s *Store, key Key, compute func() (T, error)) (value T, err error) {
+	if s.Get(key, &value) {
+		return value, nil
+	}
+	if value, err = compute(); err != nil {
+		return value, err
+	}
+	return value, s.Put(key, value)
 }
 
 // Delete drops an entry that is no longer needed. If that fails, it only takes up room.
