@@ -59,14 +59,12 @@ func newRunner(g Grid) (*runner, error) {
 }
 
 func newReader(g Grid, auto string) (r *runner, err error) {
-	r = &runner{grid: g, store: &store.Store{}, batch: 1, job: progress.Start(context.Background(), "", 0)}
+	r = &runner{grid: g, batch: 1, job: progress.Start(context.Background(), "", 0)}
 	if r.backendName, err = BackendName(g.Backend, auto); err != nil {
 		return nil, err
 	}
-	if !g.NoCache && os.Getenv("GAUNTLET_NO_CACHE") == "" {
-		if r.store, err = store.Open(); err != nil {
-			return nil, err
-		}
+	if r.store, err = store.ForRun(g.NoCache); err != nil {
+		return nil, err
 	}
 	r.root = store.Key(r.backendName).With(fingerprint.OwnSource("experiment"), fingerprint.Package(gauntlet.Module+"/gnn"))
 	return r, nil
