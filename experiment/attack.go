@@ -1,6 +1,7 @@
 package experiment
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -28,7 +29,7 @@ type Threat struct {
 // Run returns the perturbation. If it is interrupted, a later call resumes.
 func (t Threat) Run(ctx context.Context, data *graphs.Dataset) (graphs.Perturbation, error) {
 	r, err := newRunner(Grid{Evasion: t.Evasion, Backend: t.Backend, NoCache: t.NoCache})
-	if err != nil {
+	if err = cmp.Or(t.validate(), err); err != nil {
 		return graphs.Perturbation{}, err
 	}
 	return r.perturb(ctx, threat{data: data, attack: t.Attack, budget: t.Budget, seed: t.Seed})

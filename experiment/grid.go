@@ -11,7 +11,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -55,24 +54,17 @@ type Grid struct {
 
 // Validate reports the first mistake in the description, before any work is done.
 func (g Grid) Validate() error {
-	takesBudget := slices.ContainsFunc(g.Attacks, func(a attacks.Attack) bool { return !attacks.NeedsOf(a).NoBudget })
 	switch {
 	case len(g.Data) == 0 || slices.Contains(g.Data, nil):
 		return errors.New("a grid needs Data")
 	case len(g.Models) == 0 || slices.Contains(g.Models, nil):
 		return errors.New("a grid needs Models")
-	case slices.Contains(g.Attacks, nil):
-		return errors.New("one of the grid's Attacks is nil")
 	case g.Labels != nil && len(g.Labels) != len(g.Models):
 		return fmt.Errorf("the grid has %d models, but %d labels", len(g.Models), len(g.Labels))
 	case g.Seeds < 0 || g.Seeds > maxSeeds:
 		return fmt.Errorf("the number of seeds must be between 1 and %d, not %d", maxSeeds, g.Seeds)
-	case len(g.Attacks) == 0 && (len(g.Budgets) > 0 || len(g.AttackSeeds) > 0 || g.Evasion):
-		return errors.New("a budget, an attack seed or evasion needs an attack")
-	case takesBudget && len(g.Budgets) == 0:
-		return errors.New("an attack needs a budget, such as 5% or 253")
-	case !takesBudget && len(g.Budgets) > 0:
-		return fmt.Errorf("%s takes no budget: its options set its size", options.Describe(g.Attacks[0]))
+	case len(g.Attacks) == 0 && (len(g.AttackSeeds) > 0 || g.Evasion):
+		return errors.New("an attack seed or evasion needs an attack")
 	case repeats(g.SplitSeeds) || repeats(g.AttackSeeds):
 		return errors.New("a seed is listed twice, which would count its runs twice")
 	}
@@ -81,13 +73,7 @@ func (g Grid) Validate() error {
 		_, err := trialsOf(model)
 		errs = append(errs, err)
 	}
-	for _, attack := range g.Attacks {
-		errs = append(errs, options.Check(attack))
-	}
-	for _, budget := range g.Budgets {
-		errs = append(errs, budget.Validate())
-	}
-	return cmp.Or(errs...)
+	return cmp.Or(append(errs, CheckAttacks(g.Attacks, g.Budgets))...)
 }
 
 const maxSeeds = 10_000
@@ -191,7 +177,7 @@ func (g Grid) threats() (threats []cell) {
 			budgets = make([]graphs.Budget, 1)
 		}
 		for _, budget := range budgets {
-			row := Row{Attack: label, AttackOptions: describeFully(g.Attacks[i]), Budget: budget, NoBudget: needs.NoBudget, UsesTestLabels: needs.TrueLabels, WhiteBox: needs.Victim && g.Evasion}
+			row := Row{Attack: label, AttackOptions: options.DescribeFully(g.Attacks[i]), Budget: budget, NoBudget: needs.NoBudget, UsesTestLabels: needs.TrueLabels, WhiteBox: needs.Victim && g.Evasion}
 			threats = append(threats, cell{row: row, attack: g.Attacks[i]})
 		}
 	}
@@ -245,18 +231,6 @@ func describeAll[T any](methods []T) []string {
 		labels[i] = options.Describe(method)
 	}
 	return labels
-}
-
-func describeFully(attack attacks.Attack) string {
-	combined, isCombined := attack.(attacks.Combined)
-	if !isCombined {
-		return options.DescribeFully(attack)
-	}
-	var parts []string
-	for _, part := range combined {
-		parts = append(parts, describeFully(part))
-	}
-	return strings.Join(parts, "+")
 }
 
 // distinct numbers repeated labels, so that no table merges two methods.

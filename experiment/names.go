@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/gauntlet/gauntlet/attacks"
@@ -25,7 +24,8 @@ const (
 	Attack  Kind = "attack"
 )
 
-// registry lists the built-in methods. Names and options come from the types themselves.
+// registry lists the built-in methods. Names and options come from the types themselves, so a line here
+// is all that puts a method on the command line, into sweeps and through its conformance suite.
 var registry = []struct {
 	kind    Kind
 	zero    any
@@ -108,122 +108,4 @@ func lookUp(name string, kinds ...Kind) (any, Kind, error) {
 		known = append(known, options.Name(entry.zero))
 	}
 	return nil, "", fmt.Errorf("unknown name %q: choose from %s", name, strings.Join(known, ", "))
-}
-
-// ParseModel reads a model as the command line takes it: a base and its defences joined by "+", with
-// options after ":", as in "gin+noisy:beta=0.05". A defence alone wraps a GCN. An option that a
-// defence lacks goes to what it wraps. The value "tune", values joined by "|", or the option
-// "restarts" give a Tuned model.
-func ParseModel(text string) (gnn.Model, error) {
-	model, err := parseModel(text)
-	if err != nil {
-		return nil, fmt.Errorf("model %q: %w", text, err)
-	}
-	return model, nil
-}
-
-func parseModel(text string) (gnn.Model, error) {
-	var model gnn.Model = gnn.GCN{}
-	var tuned []string
-	var restarts int
-	for i, part := range options.Parts(text) {
-		name, settings, err := options.Split(part)
-		if err != nil {
-			return nil, err
-		}
-		zero, kind, err := lookUp(name, Base, Defence)
-		switch {
-		case err != nil:
-			return nil, err
-		case kind == Defence:
-			model = options.WithBase(zero.(gnn.Model), model)
-		case i > 0:
-			return nil, fmt.Errorf("%s is a base, so it must come first", name)
-		default:
-			model = zero.(gnn.Model)
-		}
-		for _, option := range options.Of(zero) {
-			if slices.ContainsFunc(tuned, func(inner string) bool { return strings.HasPrefix(inner+"=", option.Name+"=") }) {
-				return nil, fmt.Errorf("option %s can be tuned only on the last part that has it", option.Name)
-			}
-		}
-		for _, setting := range settings {
-			switch {
-			case setting.Name == "attack" && name == "advtrain":
-				attack, err := ParseAttack(strings.ReplaceAll(setting.Value, ";", ","))
-				if err != nil {
-					return nil, err
-				}
-				if model, err = options.SetMethod(model, setting.Name, attacks.Adversary{Attack: attack}); err != nil {
-					return nil, err
-				}
-			case setting.Name == "restarts":
-				if restarts, err = strconv.Atoi(setting.Value); err != nil || restarts < 1 {
-					return nil, fmt.Errorf("restarts must be a whole number from 1, not %q", setting.Value)
-				}
-			case setting.Value == "tune":
-				tuned = append(tuned, setting.Name)
-			case strings.Contains(setting.Value, "|"):
-				tuned = append(tuned, setting.Name+"="+setting.Value)
-			default:
-				if model, err = options.Set(model, setting.Name, setting.Value); err != nil {
-					return nil, err
-				}
-			}
-		}
-	}
-	if tuned != nil || restarts > 0 {
-		model = Tuned{Model: model, Options: tuned, Restarts: restarts}
-	}
-	_, err := trialsOf(model)
-	return model, err
-}
-
-// ParseAttack reads an attack as the command line takes it: a name, with options after ":". Attacks
-// joined by "+" combine. The option "surrogate" takes a model, as in "pgd:surrogate=gin+noisy".
-func ParseAttack(text string) (attacks.Attack, error) {
-	var parts []string
-	for i, part := range options.Parts(text) {
-		name, _, _ := strings.Cut(strings.Split(part, ",")[0], ":")
-		if _, _, err := lookUp(strings.ToLower(strings.TrimSpace(name)), Defence); err == nil && i > 0 {
-			parts[len(parts)-1] += "+" + part // It belongs to a surrogate.
-		} else {
-			parts = append(parts, part)
-		}
-	}
-	var all attacks.Combined
-	for _, part := range parts {
-		attack, err := parseAttack(part)
-		if err != nil {
-			return nil, fmt.Errorf("attack %q: %w", text, err)
-		}
-		all = append(all, attack)
-	}
-	if len(all) == 1 {
-		return all[0], nil
-	}
-	return all, nil
-}
-
-func parseAttack(text string) (attacks.Attack, error) {
-	name, settings, err := options.Split(text)
-	if err != nil {
-		return nil, err
-	}
-	attack, _, err := lookUp(name, Attack)
-	if err != nil {
-		return nil, err
-	}
-	for _, setting := range settings {
-		var surrogate gnn.Model
-		if setting.Name != "surrogate" {
-			attack, err = options.Set(attack, setting.Name, setting.Value)
-		} else if surrogate, err = ParseModel(strings.ReplaceAll(setting.Value, ";", ",")); err == nil {
-			attack, err = options.SetMethod(attack, setting.Name, surrogate)
-		}
-		if err != nil {
-			return nil, err
-		}
-	}
-	return attack.(attacks.Attack), nil
 }

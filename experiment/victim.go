@@ -1,6 +1,7 @@
 package experiment
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/binary"
@@ -33,12 +34,12 @@ func (v Victim) open() (*runner, store.Key, error) {
 // Evade runs the threat's attack, at its budget and seed, against this model. If it is interrupted, a later call resumes.
 func (v Victim) Evade(ctx context.Context, data *graphs.Dataset, t Threat) (p graphs.Perturbation, err error) {
 	r, victim, err := v.open()
-	if err != nil {
+	if err = cmp.Or(t.validate(), err); err != nil {
 		return p, err
 	}
 	run := threat{data: data, attack: t.Attack, budget: t.Budget, seed: t.Seed}
 	circumstances, attack := r.keys(run)
-	return stored(r.store, attack.With("flips", t.Budget, victim), func() (graphs.Perturbation, error) {
+	return store.Memo(r.store, attack.With("flips", t.Budget, victim), func() (graphs.Perturbation, error) {
 		return r.runAttack(ctx, run, v.Trained, circumstances.With(victim))
 	})
 }
@@ -49,7 +50,7 @@ func (v Victim) Classify(g *graphs.Graph) ([]int, error) {
 	if err != nil {
 		return nil, err
 	}
-	return stored(r.store, r.root.With("classes", victim, g.Hash()), func() ([]int, error) {
+	return store.Memo(r.store, r.root.With("classes", victim, g.Hash()), func() ([]int, error) {
 		predictions, err := r.backend.Predict(g, v.Trained)
 		if err != nil {
 			return nil, err
@@ -60,14 +61,4 @@ func (v Victim) Classify(g *graphs.Graph) ([]int, error) {
 		}
 		return classes, nil
 	})
-}
-
-func stored[T any](s *store.Store, key store.Key, compute func() (T, error)) (value T, err error) {
-	if s.Get(key, &value) {
-		return value, nil
-	}
-	if value, err = compute(); err != nil {
-		return value, err
-	}
-	return value, s.Put(key, value)
 }

@@ -18,7 +18,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -105,8 +104,6 @@ func parse(dir, text string) (g experiment.Grid, err error) {
 		return g, errors.New("a sweep needs the keys data and models, each with at least one entry")
 	case keys["seeds"] != nil && g.Seeds < 1:
 		return g, errorAt(keys["seeds"], errors.New("seeds is the number of trainings, at least 1"))
-	case slices.ContainsFunc(g.Budgets, func(b graphs.Budget) bool { return b.IsCount() != g.Budgets[0].IsCount() }):
-		return g, errorAt(keys["budgets"], errors.New("shares beside counts are ambiguous: give each share its % sign, and a decimal point as in 2.5%"))
 	}
 	return g, validate(g, keys)
 }

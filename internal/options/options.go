@@ -7,6 +7,7 @@
 // real choice. "in" is an interval, or words joined by "|". "tune" lists the values worth trying.
 // An embedded struct's defaults are replaced by a tag such as defaults:"epochs=300,rate=0.05".
 // A field named Base holds a wrapped method, whose options count as the wrapper's too.
+// An option of an interface type holds another method.
 package options
 
 import (
@@ -26,6 +27,7 @@ type Option struct {
 	Tune    []string `json:"tune,omitempty"`
 	Help    string   `json:"help"`
 	index   []int
+	kind    reflect.Type
 }
 
 // Of lists a method's own options.
@@ -40,7 +42,7 @@ func Of(method any) []Option {
 		if _, err := value.FieldByIndexErr(field.Index); !tagged || !field.IsExported() || err != nil {
 			continue
 		}
-		option := Option{Name: name, Default: field.Tag.Get("default"), Allowed: field.Tag.Get("in"), Help: field.Tag.Get("help"), index: field.Index}
+		option := Option{Name: name, Default: field.Tag.Get("default"), Allowed: field.Tag.Get("in"), Help: field.Tag.Get("help"), index: field.Index, kind: field.Type}
 		for setting := range strings.SplitSeq(value.Type().Field(field.Index[0]).Tag.Get("defaults"), ",") {
 			if override, found := strings.CutPrefix(setting, name+"="); found {
 				option.Default = override
@@ -114,35 +116,41 @@ func Check(method any) error {
 	return nil
 }
 
+// Holds reports whether Find gives an option of that name whose field has the type V.
+func Holds[V any](method any, name string) bool {
+	option, err := Find(method, name)
+	return err == nil && option.kind == reflect.TypeFor[V]()
+}
+
 // Set returns a copy of the method with one option, its own or a wrapped method's, read from text.
 func Set[T any](method T, name, text string) (T, error) {
+	return set(method, name, func(option Option, field reflect.Value) error { return option.assign(field, text) })
+}
+
+// SetMethod is Set for an option that Holds another method.
+func SetMethod[T any](method T, name string, to any) (T, error) {
+	return set(method, name, func(_ Option, field reflect.Value) error {
+		field.Set(reflect.ValueOf(to))
+		return nil
+	})
+}
+
+func set[T any](method T, name string, assign func(Option, reflect.Value) error) (T, error) {
 	option, err := Find(method, name)
 	if err != nil {
 		return method, err
 	}
 	if !slices.ContainsFunc(Of(method), func(own Option) bool { return own.Name == name }) {
-		base, err := Set(Base(method), name, text)
+		base, err := set(Base(method), name, assign)
 		if err != nil {
 			return method, err
 		}
 		return WithBase(method, base), nil
 	}
 	return edit(method, func(value reflect.Value) error {
-		if err := option.assign(value.FieldByIndex(option.index), text); err != nil {
+		if err := assign(option, value.FieldByIndex(option.index)); err != nil {
 			return fmt.Errorf("%s: %w", Name(method), err)
 		}
-		return nil
-	})
-}
-
-// SetMethod returns a copy of the method with one of its own options, whose value is a method, set.
-func SetMethod[T any](method T, name string, to any) (T, error) {
-	option, err := Find(method, name)
-	if err != nil {
-		return method, err
-	}
-	return edit(method, func(value reflect.Value) error {
-		value.FieldByIndex(option.index).Set(reflect.ValueOf(to))
 		return nil
 	})
 }
@@ -244,7 +252,7 @@ func within(number float64, interval string) bool {
 
 func format(field reflect.Value) string {
 	if field.Kind() == reflect.Interface {
-		return strings.ReplaceAll(Describe(field.Interface()), ",", ";") // A comma would end the option.
+		return nest(Describe(field.Interface()))
 	}
 	if field = reflect.Indirect(field); field.CanFloat() {
 		return strconv.FormatFloat(field.Float(), 'f', -1, field.Type().Bits())

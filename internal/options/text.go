@@ -25,7 +25,18 @@ func Name(method any) string {
 func Describe(method any) string { return describe(method, false) }
 
 // DescribeFully writes every option, so that the text keeps its meaning if a default changes.
-func DescribeFully(method any) string { return describe(method, true) }
+// A list of methods is written as its parts, joined by "+".
+func DescribeFully(method any) string {
+	list := reflect.ValueOf(method)
+	if list.Kind() != reflect.Slice || list.Type().Elem().Kind() != reflect.Interface {
+		return describe(method, true)
+	}
+	parts := make([]string, list.Len())
+	for i := range parts {
+		parts[i] = DescribeFully(list.Index(i).Interface())
+	}
+	return strings.Join(parts, "+")
+}
 
 func describe(method any, all bool) string {
 	var settings []string
@@ -58,7 +69,7 @@ type Setting struct{ Name, Value string }
 func Split(text string) (name string, settings []Setting, err error) {
 	name, list, _ := strings.Cut(text, ":")
 	seen := map[string]bool{}
-	for item := range strings.SplitSeq(list, ",") {
+	for _, item := range splitOutside(list, func(rest string) bool { return rest[0] == ',' }) {
 		if strings.TrimSpace(item) == "" {
 			continue
 		}
@@ -76,12 +87,10 @@ func Split(text string) (name string, settings []Setting, err error) {
 	return strings.ToLower(strings.TrimSpace(name)), settings, nil
 }
 
-var joint = regexp.MustCompile(`\+(\s*[^0-9\s]|\s*$)`)
+var joint = regexp.MustCompile(`^\+(\s*[^0-9\s]|\s*$)`)
 
-// Parts cuts a composition at each "+" that is not inside a number such as 1e+3.
-func Parts(text string) []string {
-	return strings.Split(joint.ReplaceAllString(text, "\x00$1"), "\x00")
-}
+// Parts cuts a composition at each "+" that is neither inside a number such as 1e+3 nor in a value in brackets.
+func Parts(text string) []string { return splitOutside(text, joint.MatchString) }
 
 // Matches reports whether a method has the names and option values that a description gives,
 // from the outermost part inwards. Options that the description leaves out may be anything.
