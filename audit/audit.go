@@ -90,8 +90,6 @@ func (a Audit) Validate() error {
 		return fmt.Errorf("unknown threat %q: choose evasion, poisoning or inductive", a.Threat)
 	case a.Floor != nil && !(*a.Floor >= 0 && *a.Floor < 1):
 		return fmt.Errorf("the floor is an accuracy as a fraction below 1, such as 0.65, not %v", *a.Floor)
-	case slices.ContainsFunc(a.Budgets, func(b graphs.Budget) bool { return b.IsCount() != a.Budgets[0].IsCount() }):
-		return errors.New("the budgets mix shares and counts: give each share its % sign")
 	case slices.ContainsFunc(a.Attacks, func(extra attacks.Attack) bool { return attacks.NeedsOf(extra).NoBudget }):
 		return errors.New("an audit's attacks must flip edges within a budget")
 	case a.Certify != nil:
