@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -47,29 +46,20 @@ func (f attackFlags) parse(source loaders.Source) (t experiment.Threat, err erro
 	if t.Attack, err = experiment.ParseAttack(f.attack); err != nil {
 		return t, err
 	}
-	switch noBudget := attacks.NeedsOf(t.Attack).NoBudget; {
-	case noBudget && f.budget != "":
-		return t, fmt.Errorf("%s takes no budget: its options set its size", f.attack)
-	case !noBudget && f.budget == "":
-		return t, errors.New("an attack needs a budget, such as 5% or 253")
+	var budgets []graphs.Budget
+	if f.budget != "" {
+		if t.Budget, err = graphs.ParseBudget(f.budget); err != nil {
+			return t, err
+		}
+		budgets = append(budgets, t.Budget)
+	}
+	switch {
 	case len(f.splitSeeds) > 1:
 		return t, errors.New("an attack is made for one split, so give one --split-seed")
 	case isSourceFile(f.out, source):
 		return t, fmt.Errorf("%s is the graph to attack, and would be lost", f.out)
-	case !noBudget:
-		t.Budget, err = graphs.ParseBudget(f.budget)
 	}
-	return t, errors.Join(err, loaders.CheckPerturbationPath(f.out))
-}
-
-func isSourceFile(path string, source loaders.Source) bool {
-	file, _ := source.(loaders.File)
-	if wrapped, ok := source.(userFile); ok {
-		file = wrapped.File
-	}
-	input, inputErr := os.Stat(file.Path)
-	output, outputErr := os.Stat(path)
-	return inputErr == nil && outputErr == nil && os.SameFile(input, output)
+	return t, errors.Join(experiment.CheckAttacks([]attacks.Attack{t.Attack}, budgets), loaders.CheckPerturbationPath(f.out))
 }
 
 func (a *app) attack(ctx context.Context, source loaders.Source, f attackFlags) error {
@@ -82,7 +72,7 @@ func (a *app) attack(ctx context.Context, source loaders.Source, f attackFlags) 
 	if err != nil {
 		return err
 	}
-	data, err := source.Load(ctx)
+	data, err := a.load(ctx, source)
 	if err != nil {
 		return err
 	}

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -11,16 +10,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gauntlet/gauntlet/audit"
-	"github.com/gauntlet/gauntlet/experiment"
-	"github.com/gauntlet/gauntlet/graphs"
 	"github.com/gauntlet/gauntlet/loaders"
 	"github.com/gauntlet/gauntlet/robust"
 	"github.com/gauntlet/gauntlet/viz"
 )
 
 type auditFlags struct {
+	gridFlags
 	study                         audit.Audit
-	attacks, budgets              []string
 	poisoning, inductive, certify bool
 	floor                         float64
 	out                           string
@@ -37,8 +34,8 @@ func (a *app) auditCommand() *cobra.Command {
 			}
 			return a.audit(ctx, f)
 		})
+	f.addTo(cmd, 3)
 	flags := cmd.Flags()
-	flags.StringArrayVar(&f.study.Labels, "model", []string{"gcn"}, "a base and its defences; may be repeated")
 	flags.StringVar(&f.out, "out", "", "write the report into this .html file")
 	flags.BoolVar(&f.poisoning, "poisoning", false, "train anew on each attacked graph")
 	flags.BoolVar(&f.inductive, "inductive", false, "train without the test nodes, then evade")
@@ -48,18 +45,15 @@ func (a *app) auditCommand() *cobra.Command {
 	flags.StringArrayVar(&f.attacks, "attack", nil, "a further attack on the edges, such as prbcd:true-labels; may be repeated")
 	flags.Float64Var(&f.floor, "floor", 0, "the accuracy above which RAUC counts, such as 0.65 (default: an MLP's, measured)")
 	flags.BoolVar(&f.certify, "certify", false, "add certified accuracy, with the defaults of the certify command")
-	flags.IntVar(&f.study.Seeds, "seeds", 3, "number of trainings, each with its own attacks")
-	flags.IntVar(&f.study.FirstSeed, "seed", 0, "the first seed")
 	cmd.MarkFlagsMutuallyExclusive("poisoning", "inductive")
 	return cmd
 }
 
 func (f auditFlags) parse() (study audit.Audit, err error) {
+	grid, err := f.parseGrid()
 	study = f.study
-	var errs [3]error
-	study.Models, errs[0] = parseAll(study.Labels, experiment.ParseModel)
-	study.Attacks, errs[1] = parseAll(f.attacks, experiment.ParseAttack)
-	study.Budgets, errs[2] = parseAll(f.budgets, graphs.ParseBudget)
+	study.Models, study.Labels, study.Attacks, study.Budgets = grid.Models, grid.Labels, grid.Attacks, grid.Budgets
+	study.Seeds, study.FirstSeed = grid.Seeds, grid.FirstSeed
 	if f.poisoning {
 		study.Threat = audit.Poisoning
 	} else if f.inductive {
@@ -69,11 +63,9 @@ func (f auditFlags) parse() (study audit.Audit, err error) {
 		study.Certify = &robust.Certifier{Seed: study.FirstSeed}
 	}
 	folder, folderErr := os.Stat(filepath.Dir(f.out))
-	switch err := errors.Join(errs[:]...); {
+	switch {
 	case err != nil:
 		return study, err
-	case study.Seeds < 1:
-		return study, errors.New("--seeds must be at least 1")
 	case f.out != "" && !strings.EqualFold(filepath.Ext(f.out), ".html"):
 		return study, fmt.Errorf("--out %s must end in .html; for JSON, use --json", f.out)
 	case folderErr != nil || !folder.IsDir():
@@ -86,6 +78,9 @@ func (a *app) audit(ctx context.Context, f auditFlags) error {
 	study, err := f.parse()
 	if err != nil {
 		return usageError{err}
+	}
+	if study.Data, err = a.preload(ctx, study.Data); err != nil {
+		return err
 	}
 	report, err := study.Run(ctx)
 	if err != nil {

@@ -19,7 +19,7 @@ func (a *app) certifyCommand() *cobra.Command {
 	cmd = a.dataCommand("certify DATA --model M", "Certify a model's accuracy by radius, through randomised smoothing",
 		"  gauntlet certify cora --model gcn --model gcn+noisy\n  gauntlet certify cora --on features --samples 1000",
 		func(ctx context.Context, source loaders.Source) (err error) {
-			c.Data, c.Backend, c.NoCache = source, a.backend, a.noCache
+			c.Backend, c.NoCache = a.backend, a.noCache
 			if c.Models, err = parseAll(c.Labels, experiment.ParseModel); err != nil {
 				return usageError{err}
 			}
@@ -33,14 +33,17 @@ func (a *app) certifyCommand() *cobra.Command {
 			if _, _, err := c.Chances(); err != nil {
 				return usageError{err}
 			}
+			if c.Data, err = a.preload(ctx, source); err != nil {
+				return err
+			}
 			certificates, err := c.Run(ctx)
 			if err != nil {
 				return err
 			}
 			return errors.Join(a.printCertificates(certificates), save(viz.RadiusCurves, certificates, curves), save(viz.RadiusMap, certificates, heatMap))
 		})
+	addModelFlag(cmd, &c.Labels)
 	flags := cmd.Flags()
-	flags.StringArrayVar(&c.Labels, "model", []string{"gcn"}, "a base and its defences; may be repeated")
 	for _, option := range options.Of(c.Certifier) {
 		flags.String(option.Name, option.Default, option.Help)
 	}

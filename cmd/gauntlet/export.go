@@ -31,7 +31,7 @@ func (a *app) export(ctx context.Context, source loaders.Source, layout loaders.
 	if isSourceFile(out, source) || isSourceFile(out, loaders.File{Path: attacked}) {
 		return usagef("%s is read by this command, and would be lost", out)
 	}
-	data, p, err := loadWithAttack(ctx, source, attacked)
+	data, p, err := a.loadWithAttack(ctx, source, attacked)
 	if err == nil {
 		data, err = data.Perturbed(p)
 	}

@@ -1,4 +1,10 @@
 // Command gauntlet trains, attacks and scores graph neural networks. Run it without arguments for help.
+//
+//	gauntlet train cora --model gcn --model gin+noisy --attack metattack --budget 5%
+//
+// Each command turns its flags into one of the library's descriptions, such as an experiment.Grid, runs it
+// and prints the result. Results go to standard output and progress to standard error. A mistake in the
+// command line exits with 2, and any other error with 1.
 package main
 
 import (
@@ -8,14 +14,11 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/gauntlet/gauntlet/experiment"
 	"github.com/gauntlet/gauntlet/gnn"
-	"github.com/gauntlet/gauntlet/graphs"
-	"github.com/gauntlet/gauntlet/loaders"
 	"github.com/gauntlet/gauntlet/viz"
 )
 
@@ -84,48 +87,4 @@ func (a *app) print(asJSON, asText any) error {
 	encoder := json.NewEncoder(a.out)
 	encoder.SetIndent("", "  ")
 	return encoder.Encode(asJSON)
-}
-
-const pathHelp = `PATH is a folder with edges.csv and nodes.csv, an edge list, an .npz, .mtx or .graphml file, or the
-files of Planetoid, OGB, LINQS or Geom-GCN, compressed or not. Options name its columns, as in
-my_graph:id=user,label=topic,ignore=name+email. "gauntlet list file" gives them all.`
-
-// dataCommand makes a command whose one argument is DATA.
-func (a *app) dataCommand(use, short, example string, action func(ctx context.Context, source loaders.Source) error) *cobra.Command {
-	cmd := &cobra.Command{
-		Use: use, Short: short, Example: example,
-		Long: fmt.Sprintf("%s.\n\nDATA is one of %v, synthetic[:options], or PATH[:options].\n%s", short, loaders.Benchmarks(), pathHelp),
-		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) != 1 {
-				return fmt.Errorf("give one DATA, such as cora, synthetic or a file, not %q", args)
-			}
-			return nil
-		},
-		RunE: func(cmd *cobra.Command, args []string) error {
-			source, err := loaders.Parse(args[0], a.lcc)
-			if err != nil {
-				return usageError{err}
-			}
-			if file, isFile := source.(loaders.File); isFile && cmd.Name() != "info" {
-				source = userFile{file, a.log}
-			}
-			return action(cmd.Context(), source)
-		},
-	}
-	cmd.Flags().BoolVar(&a.lcc, "lcc", false, "keep only a file's largest connected component")
-	return cmd
-}
-
-// A userFile says what loading changed.
-type userFile struct {
-	loaders.File
-	log io.Writer
-}
-
-func (f userFile) Load(ctx context.Context) (*graphs.Dataset, error) {
-	data, err := f.File.Load(ctx)
-	if err == nil && len(data.Notes) > 0 {
-		fmt.Fprintln(f.log, strings.TrimSpace(viz.Table{Notes: viz.Describe(data).Notes}.String()))
-	}
-	return data, err
 }

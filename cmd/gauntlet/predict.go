@@ -9,7 +9,6 @@ import (
 
 	"github.com/gauntlet/gauntlet/experiment"
 	"github.com/gauntlet/gauntlet/gnn"
-	"github.com/gauntlet/gauntlet/graphs"
 	"github.com/gauntlet/gauntlet/loaders"
 	"github.com/gauntlet/gauntlet/viz"
 )
@@ -31,18 +30,6 @@ type nodePrediction struct {
 	Confidence float64 `json:"confidence"`
 }
 
-// loadWithAttack returns the data and the perturbation in a file. Without a file, that changes nothing.
-func loadWithAttack(ctx context.Context, source loaders.Source, attacked string) (data *graphs.Dataset, p graphs.Perturbation, err error) {
-	if data, err = source.Load(ctx); err != nil {
-		return nil, p, err
-	}
-	if attacked == "" {
-		return data, graphs.Perturbation{Origin: data.Origin(0)}, nil
-	}
-	p, err = loaders.ReadPerturbation(attacked, data)
-	return data, p, err
-}
-
 func (a *app) predict(ctx context.Context, source loaders.Source, dir, attacked string) error {
 	checkpoint, err := gnn.LoadCheckpoint(dir)
 	if err != nil {
@@ -56,7 +43,7 @@ func (a *app) predict(ctx context.Context, source loaders.Source, dir, attacked 
 	if err != nil {
 		return err
 	}
-	data, p, err := loadWithAttack(ctx, source, attacked)
+	data, p, err := a.loadWithAttack(ctx, source, attacked)
 	if err != nil {
 		return err
 	}

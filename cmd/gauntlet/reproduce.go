@@ -52,6 +52,9 @@ func (a *app) reproduce(ctx context.Context, names []string, f reproduceFlags) e
 	if err := errors.Join(namesErr, dataErr, f.cluster.check(a.noCache)); err != nil {
 		return usageError{err}
 	}
+	if err := a.preloadAll(ctx, sources); err != nil {
+		return err
+	}
 	f.setting.Data, f.setting.Backend, f.setting.NoCache = sources, a.backend, a.noCache
 	work := papers.Work{Setting: f.setting, Items: slices.Concat(found...)}
 	switch {

@@ -60,6 +60,9 @@ func (a *app) sweep(ctx context.Context, path string, f sweepFlags) (err error) 
 	if err := cmp.Or(err, f.cluster.check(a.noCache), checkOutputs(f.out, path, grid)); err != nil {
 		return usageError{err}
 	}
+	if err := a.preloadAll(ctx, grid.Data); err != nil {
+		return err
+	}
 	grid.Backend, grid.NoCache = cmp.Or(a.backend, grid.Backend), a.noCache
 	switch {
 	case f.cluster.dryRun:

@@ -6,20 +6,17 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/gauntlet/gauntlet/attacks"
 	"github.com/gauntlet/gauntlet/experiment"
-	"github.com/gauntlet/gauntlet/graphs"
 	"github.com/gauntlet/gauntlet/loaders"
 	"github.com/gauntlet/gauntlet/viz"
 )
 
 type trainFlags struct {
-	grid                 experiment.Grid
-	attacks, budgets     []string
+	gridFlags
 	attacked, save, plot string
 }
 
@@ -29,10 +26,8 @@ func (a *app) trainCommand() *cobra.Command {
 		"  gauntlet train cora --model gcn --model gcn+noisy:beta=tune --model aars --attack published --budget 0%,10%\n"+
 			"  gauntlet train synthetic --model gin:hidden=32 --attack dice --budget 10% --evasion",
 		func(ctx context.Context, source loaders.Source) error { return a.train(ctx, source, f) })
+	f.addTo(cmd, 10)
 	flags := cmd.Flags()
-	flags.StringArrayVar(&f.grid.Labels, "model", []string{"gcn"}, "a base and its defences, as in gin+noisy:beta=0.1; may be repeated")
-	flags.IntVar(&f.grid.Seeds, "seeds", 10, "number of trainings")
-	flags.IntVar(&f.grid.FirstSeed, "seed", 0, "the first model seed")
 	flags.IntSliceVar(&f.grid.SplitSeeds, "split-seed", nil, "draw a random 10/10/80 split with each of these seeds, in place of the data's own")
 	flags.StringArrayVar(&f.attacks, "attack", nil, "an attack, with any options; may be repeated")
 	flags.StringSliceVar(&f.budgets, "budget", nil, "shares of the edges (5%) or counts (253), joined by commas")
@@ -48,37 +43,17 @@ func (a *app) trainCommand() *cobra.Command {
 }
 
 func (f trainFlags) parse() (grid experiment.Grid, err error) {
-	grid = f.grid
-	var errs [3]error
-	grid.Models, errs[0] = parseAll(grid.Labels, experiment.ParseModel)
-	grid.Attacks, errs[1] = parseAll(f.attacks, experiment.ParseAttack)
-	grid.Budgets, errs[2] = parseAll(f.budgets, graphs.ParseBudget)
+	if grid, err = f.parseGrid(); err != nil {
+		return grid, err
+	}
 	grid.KeepWeights = f.save != ""
 	if f.attacked != "" {
 		grid.Attacks = []attacks.Attack{attacks.Fixed{}} // It is read once the data is loaded.
 	}
-	switch err := errors.Join(errs[:]...); {
-	case err != nil:
-		return grid, err
-	case slices.ContainsFunc(grid.Budgets, func(b graphs.Budget) bool { return b.IsCount() != grid.Budgets[0].IsCount() }):
-		return grid, fmt.Errorf("--budget %s is ambiguous: give each share its %% sign, and a decimal point as in 2.5%%", strings.Join(f.budgets, ","))
-	case grid.Seeds < 1:
-		return grid, errors.New("--seeds must be at least 1")
-	case grid.KeepWeights && max(len(grid.Models), len(grid.Attacks), len(grid.Budgets)) > 1:
+	if grid.KeepWeights && max(len(grid.Models), len(grid.Attacks), len(grid.Budgets)) > 1 {
 		return grid, errors.New("--save keeps one model, so give at most one model, attack and budget")
 	}
 	return grid, grid.Validate()
-}
-
-func parseAll[T any](texts []string, parse func(string) (T, error)) (values []T, err error) {
-	for _, text := range texts {
-		value, err := parse(text)
-		if err != nil {
-			return nil, err
-		}
-		values = append(values, value)
-	}
-	return values, nil
 }
 
 func (a *app) train(ctx context.Context, source loaders.Source, f trainFlags) error {
@@ -87,7 +62,7 @@ func (a *app) train(ctx context.Context, source loaders.Source, f trainFlags) er
 	if err != nil {
 		return usageError{err}
 	}
-	data, err := source.Load(ctx)
+	data, err := a.load(ctx, source)
 	if err != nil {
 		return err
 	}
