@@ -19,11 +19,14 @@ import (
 	"github.com/gauntlet/gauntlet/viz"
 )
 
-// A cost is one thing to measure of a model, for one seed.
+// A cost is one table of what a model takes. Its unit names the published figures.
 type cost struct {
-	unit, format string
-	of           func(data *graphs.Dataset, model gnn.Model, seed int) (float64, error)
+	title, unit, format string
+	notes               []string
 }
+
+// A meter trains a model once, and returns a value for each of its costs.
+type meter func(data *graphs.Dataset, model gnn.Model, seed int) ([]float64, error)
 
 const costNote = "These figures depend on the machine and on what else it was doing. They are stored, so use --no-cache to measure again."
 
@@ -34,35 +37,50 @@ func noisyTable5(r run, report *Report) {
 		{gcnGuard, gcnJaccard, rgcn, gcnSVD, oneBeta(noisyGCN), plainGCN},
 		{ginGuard, ginJaccard, ginSVD, oneBeta(noisyGIN), plainGIN},
 	} {
-		report.add(r.costs("seconds for one training of a "+[]string{"GCN", "GIN"}[i], cost{"Seconds", "%.2f", r.trainingTime}, data, models,
+		r.costs(report, r.trainingTime, data, models, cost{"seconds for one training of a " + []string{"GCN", "GIN"}[i], "Seconds", "%.2f", []string{
 			"One seed alone, with its preprocessing and compilation. Under ours stands the paper's time on a V100, so only the ratios compare.",
-			"Noise is timed at one β. The accuracy tables choose β by 15 such trainings."))
+			"Noise is timed at one β. The accuracy tables choose β by 15 such trainings.",
+		}})
 	}
 }
 
 func aarsTable6(r run, report *Report) {
 	models, data := slices.Concat(aarsBaselines, []method{aars, gcn}), r.load(loaders.Cora, loaders.PubMed)
 	const published = "Under ours stands the paper's figure on an A100, whose RGCN and SVD hold dense n×n arrays. Ours are sparse."
-	report.add(r.costs("peak memory in training (MB)", cost{"Megabytes", "%.1f", r.peakMemory}, data, models,
-		"The rise in the heap during one training, always on the go backend.", published))
-	report.add(r.costs("milliseconds for one forward pass", cost{"Milliseconds", "%.2f", r.inferenceTime}, data, models,
-		"The median of 20 passes, after preprocessing and compilation.", published))
+	r.costs(report, r.memoryAndInference, data, models,
+		cost{"peak memory in training (MB)", "Megabytes", "%.1f", []string{"The rise in the heap during one training, always on the go backend.", published}},
+		cost{"milliseconds for one forward pass", "Milliseconds", "%.2f", []string{"The median of 20 passes, after preprocessing and compilation.", published}})
 }
 
-func (r run) costs(title string, c cost, all []dataset, models []method, notes ...string) viz.Table {
-	table := viz.Table{Title: title, Header: []string{"Data"}, Labels: 1}
-	table.Notes = slices.Concat(notes, []string{fmt.Sprintf("Mean ± standard deviation over %d seeds, on the %s backend. %s", r.Seeds, r.backend.Name(), costNote)}, specsOf(models))
+// costs measures each model on each data set once, and adds a table for each cost.
+func (r run) costs(report *Report, measure meter, all []dataset, models []method, costs ...cost) {
+	texts := map[[2]int][]string{}
+	for d, data := range all {
+		for k, m := range models {
+			if data.Dataset != nil {
+				texts[[2]int{d, k}] = stored(r, func() []string { return r.measureCosts(measure, costs, data.Dataset, r.model(m)) }, costs[0].unit, m.spec, data.Hash())
+			}
+		}
+	}
+	for i, c := range costs {
+		report.add(r.costTable(c, all, models, func(d, k int) string { return texts[[2]int{d, k}][i] }))
+	}
+}
+
+func (r run) costTable(c cost, all []dataset, models []method, text func(data, model int) string) viz.Table {
+	table := viz.Table{Title: c.title, Header: []string{"Data"}, Labels: 1}
+	table.Notes = slices.Concat(c.notes, []string{fmt.Sprintf("Mean ± standard deviation over %d seeds, on the %s backend. %s", r.Seeds, r.backend.Name(), costNote)}, specsOf(models))
 	for _, m := range models {
 		table.Header = append(table.Header, m.label)
 	}
-	for _, data := range all {
+	for d, data := range all {
 		row := viz.Cells(data.title)
-		for _, m := range models {
+		for k, m := range models {
 			cell := viz.Cell{Text: "not run"}
 			if data.Dataset == nil {
 				row[0].Below = unavailable
 			} else {
-				cell.Text = stored(r, func() string { return r.measureCost(c, data.Dataset, r.model(m)) }, c.unit, m.spec, data.Hash())
+				cell.Text = text(d, k)
 			}
 			if figure := r.published(data, c.unit, "", m.label); figure != nil {
 				cell.Below = fmt.Sprint(figure.Mean)
@@ -74,34 +92,48 @@ func (r run) costs(title string, c cost, all []dataset, models []method, notes .
 	return table
 }
 
-func (r run) measureCost(c cost, data *graphs.Dataset, model gnn.Model) string {
-	values := make([]float64, r.Seeds)
-	for seed := range values {
+func (r run) measureCosts(measure meter, costs []cost, data *graphs.Dataset, model gnn.Model) (texts []string) {
+	byCost := make([][]float64, len(costs))
+	for seed := range r.Seeds {
 		// Defences remember their preprocessing by graph. A new flip makes each measurement pay for its own.
 		flip := must(attacks.Run(r.ctx, attacks.Random{}, data, attacks.Setting{Budget: graphs.Count(1)[0], Seed: rand.Int(), Backend: r.backend}))
-		value, err := c.of(must(data.Perturbed(flip)), model, seed)
+		values, err := measure(must(data.Perturbed(flip)), model, seed)
 		if errors.Is(err, gnn.ErrNotApplicable) {
-			return "n/a"
+			return slices.Repeat([]string{"n/a"}, len(costs))
 		}
-		values[seed] = must(value, err)
+		for i, value := range must(values, err) {
+			byCost[i] = append(byCost[i], value)
+		}
 	}
-	s := experiment.Summarise(values)
-	return fmt.Sprintf(c.format+" ± "+c.format, s.Mean, s.Std)
+	for i, c := range costs {
+		s := experiment.Summarise(byCost[i])
+		texts = append(texts, fmt.Sprintf(c.format+" ± "+c.format, s.Mean, s.Std))
+	}
+	return texts
 }
 
-func (r run) trainingTime(data *graphs.Dataset, model gnn.Model, seed int) (seconds float64, err error) {
+func (r run) trainingTime(data *graphs.Dataset, model gnn.Model, seed int) ([]float64, error) {
 	start := time.Now()
-	_, err = r.backend.Train(r.ctx, model, data.Task(), seed)
-	return time.Since(start).Seconds(), err
+	_, err := r.backend.Train(r.ctx, model, data.Task(), seed)
+	return []float64{time.Since(start).Seconds()}, err
 }
 
-func (r run) inferenceTime(data *graphs.Dataset, model gnn.Model, seed int) (milliseconds float64, err error) {
-	trained, err := r.backend.Train(r.ctx, model, data.Task(), seed)
+func (r run) memoryAndInference(data *graphs.Dataset, model gnn.Model, seed int) ([]float64, error) {
+	var trained []*gnn.Trained
+	backend := must(gnn.OpenBackend("go"))
+	megabytes, err := peakMemory(func() (err error) {
+		trained, err = backend.Train(r.ctx, model, data.Task(), seed)
+		return err
+	})
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
+	return []float64{megabytes, r.inferenceTime(data, trained[0])}, nil
+}
+
+func (r run) inferenceTime(data *graphs.Dataset, trained *gnn.Trained) (milliseconds float64) {
 	test := data.Labelled(data.Split.Test)
-	probe := must(r.backend.NewProbe(trained[0], data.Graph, test.Nodes, gnn.CrossEntropy(test.Labels)))
+	probe := must(r.backend.NewProbe(trained, data.Graph, test.Nodes, gnn.CrossEntropy(test.Labels)))
 	defer probe.Close()
 	times := make([]float64, 20)
 	for i := range times {
@@ -110,12 +142,12 @@ func (r run) inferenceTime(data *graphs.Dataset, model gnn.Model, seed int) (mil
 		times[i] = 1000 * time.Since(start).Seconds()
 	}
 	slices.Sort(times)
-	return times[len(times)/2], nil
+	return times[len(times)/2]
 }
 
 // peakMemory samples the live heap, which the collector is made to measure after every 2% of growth.
-func (r run) peakMemory(data *graphs.Dataset, model gnn.Model, seed int) (megabytes float64, err error) {
-	backend, sample := must(gnn.OpenBackend("go")), []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+func peakMemory(work func() error) (megabytes float64, err error) {
+	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	live := func() float64 {
 		metrics.Read(sample)
 		return float64(sample[0].Value.Uint64()) / 1e6
@@ -124,10 +156,7 @@ func (r run) peakMemory(data *graphs.Dataset, model gnn.Model, seed int) (megaby
 	runtime.GC() // The second empties the pools of buffers.
 	before, done := live(), make(chan error)
 	defer debug.SetGCPercent(debug.SetGCPercent(2))
-	go func() {
-		_, err := backend.Train(r.ctx, model, data.Task(), seed)
-		done <- err
-	}()
+	go func() { done <- work() }()
 	for tick := time.Tick(time.Millisecond); ; {
 		select {
 		case err := <-done:
