@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/gauntlet/gauntlet/gnn"
 	"github.com/gauntlet/gauntlet/graphs"
@@ -60,13 +61,35 @@ func benchmarkOf(ctx context.Context, t Target) (loaders.Benchmark, error) {
 	if !benchmark.InProGNN() {
 		return "", fmt.Errorf("%w: attacked graphs were published only for cora, citeseer, cora_ml, polblogs and pubmed", gnn.ErrNotApplicable)
 	}
-	original, err := benchmark.Load(ctx)
+	original, err := originalOf(ctx, benchmark)
 	if err != nil {
 		return "", err
 	}
 	split := graphs.Split{Train: t.Train.Nodes, Validation: t.Validation.Nodes, Test: t.Test}
-	if !original.Graph.Adjacency().Equal(t.Graph.Adjacency()) || original.Split.Hash() != split.Hash() {
+	if original != (identity{t.Graph.Adjacency().Hash(), split.Hash()}) {
 		return "", fmt.Errorf("%w: the published graphs were made for the clean %s with Pro-GNN's split", gnn.ErrNotApplicable, benchmark)
 	}
 	return benchmark, nil
+}
+
+// An identity holds the hashes of a graph's edges and of its split.
+type identity struct{ edges, split string }
+
+// A benchmark's files are pinned, so one load serves every budget.
+var (
+	originals     = map[loaders.Benchmark]identity{}
+	originalsLock sync.Mutex
+)
+
+func originalOf(ctx context.Context, benchmark loaders.Benchmark) (identity, error) {
+	originalsLock.Lock()
+	defer originalsLock.Unlock()
+	if _, known := originals[benchmark]; !known {
+		data, err := benchmark.Load(ctx)
+		if err != nil {
+			return identity{}, err
+		}
+		originals[benchmark] = identity{data.Graph.Adjacency().Hash(), data.Split.Hash()}
+	}
+	return originals[benchmark], nil
 }
