@@ -26,9 +26,9 @@ import (
 
 var quick = attacks.Objective{Surrogate: gnn.GCN{Epochs: 20}}
 
-// Every attack passes the same suite. Add yours here.
-var all = []attacks.Attack{
-	attacks.DICE{}, attacks.Random{}, attacks.Random{Kind: "remove"}, attacks.Random{Kind: "flip"},
+// Every registered attack passes the same suite. List one here only to try other options than its defaults.
+var all = withRegistered([]attacks.Attack{
+	attacks.Random{}, attacks.Random{Kind: "remove"}, attacks.Random{Kind: "flip"},
 	attacks.Metattack{Steps: 5, Surrogate: quick.Surrogate},
 	attacks.Metattack{Steps: 5, Surrogate: quick.Surrogate, Lambda: 0.5, Approximate: true, DegreeTest: true},
 	attacks.PGD{Objective: quick, Steps: 8},
@@ -41,15 +41,16 @@ var all = []attacks.Attack{
 	attacks.FGA{Surrogate: quick.Surrogate, Nodes: []int{14, 28}},
 	attacks.FeatureFlip{}, attacks.FeatureNoise{}, attacks.FeaturePGD{Objective: quick, Steps: 8},
 	attacks.Combined{attacks.DICE{}, attacks.FeatureFlip{}},
-}
+})
 
-func TestTheSuiteCoversEveryAttack(t *testing.T) {
+func withRegistered(list []attacks.Attack) []attacks.Attack {
 	for _, method := range experiment.Methods() {
-		covered := slices.ContainsFunc(all, func(a attacks.Attack) bool { return options.Name(a) == method.Name })
-		if method.Kind == experiment.Attack && method.Name != "published" && !covered { // That one needs real data, and has its own test.
-			t.Errorf("%s is missing", method.Name)
+		listed := slices.ContainsFunc(list, func(a attacks.Attack) bool { return options.Name(a) == method.Name })
+		if method.Kind == experiment.Attack && method.Name != "published" && !listed { // That one needs real data, and has its own test.
+			list = append(list, kit.Must(experiment.ParseAttack(method.Name)))
 		}
 	}
+	return list
 }
 
 // anyDataset has the golden graph's split, with edges that may leave nodes isolated and features that may be empty.
@@ -187,7 +188,7 @@ func TestAnInterruptedAttackResumesWithTheSameFlips(t *testing.T) {
 		}
 		resumed++
 	}
-	if resumed != 14 {
+	if resumed < 14 {
 		t.Errorf("%d attacks report their steps", resumed)
 	}
 }

@@ -22,8 +22,8 @@ var (
 	gin = gnn.GIN{Epochs: 40}
 )
 
-// Every model and composition passes the same suite. Add yours here.
-var models = []gnn.Model{
+// Every registered model passes the same suite. List one here only to try other options or a composition.
+var models = withRegistered([]gnn.Model{
 	gcn, gin, gnn.MLP{Epochs: 40}, gnn.GCN{Layers: 3, Hidden: 24, Epochs: 40},
 	robust.Noisy{Base: gcn}, robust.Noisy{Base: gin, Inference: true},
 	robust.AARS{Base: gcn}, robust.AARS{Base: gin, Scope: "graph", Deletions: new(0.5)},
@@ -35,20 +35,21 @@ var models = []gnn.Model{
 	robust.Lipschitz{Base: gin}, robust.Lipschitz{Base: gcn, Penalty: "gradient"},
 	robust.AdvTrain{Base: gcn, Attack: attacks.Adversary{Attack: attacks.GRBCD{Steps: 2}}},
 	robust.Smoothed{Base: gcn, On: "features"}, robust.Smoothed{Base: robust.Jaccard{Base: gcn}},
-}
+})
 
-func TestTheSuiteCoversEveryModel(t *testing.T) {
+func withRegistered(list []gnn.Model) []gnn.Model {
 	covered := map[string]bool{}
-	for _, model := range models {
+	for _, model := range list {
 		for part := any(model); part != nil; part = options.Base(part) {
 			covered[options.Name(part)] = true
 		}
 	}
 	for _, method := range experiment.Methods() {
 		if (method.Kind == experiment.Base || method.Kind == experiment.Defence) && !covered[method.Name] {
-			t.Errorf("%s is missing", method.Name)
+			list = append(list, kit.Must(experiment.ParseModel(method.Name)))
 		}
 	}
+	return list
 }
 
 // A kink of a ReLU or a threshold may lie within a step, so the slopes on its two sides must agree for a pair to count.
