@@ -129,8 +129,8 @@ func (t *Table) addCurve(curve audit.Curve, labels ...string) {
 	t.Rows = append(t.Rows, row)
 }
 
-// EachAttack returns a table of the accuracy that each attack leaves one of the report's models, the lowest marked.
-func EachAttack(r *audit.Report, m audit.Result) Table {
+// eachAttack returns a table of the accuracy that each attack leaves one of the report's models, the lowest marked.
+func eachAttack(r *audit.Report, m audit.Result) Table {
 	t := byBudget(r, "Test accuracy (%) of "+m.Model+" under each attack", "Kind", "Attack")
 	for _, attack := range m.Attacks {
 		t.addCurve(attack.Accuracy, string(attack.Kind), attack.Attack)
@@ -158,8 +158,8 @@ func ByDegree(r *audit.Report, m audit.Result) Table {
 	return t
 }
 
-// FragileNodes returns a table of the nodes that attacks on one model turn most often.
-func FragileNodes(m audit.Result) Table {
+// fragileNodes returns a table of the nodes that attacks on one model turn most often.
+func fragileNodes(m audit.Result) Table {
 	t := Table{
 		Title: "The most fragile nodes of " + m.Model, Labels: 3, Header: []string{"Node", "Class", "Becomes", "Degree", "First wrong at", "Wrong (%)"},
 		Notes: []string{"Every training gets these right on the clean graph. Wrong is the share of the attacked graphs on which one does not."},

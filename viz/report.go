@@ -18,7 +18,7 @@ var reportSource string
 
 var reportPage = template.Must(template.New("report").Funcs(template.FuncMap{
 	"conclusion": Conclusion, "threat": threatName, "ranked": ranked, "leaderboard": Leaderboard, "worstCurves": WorstCurves,
-	"eachAttack": EachAttack, "byDegree": ByDegree, "fragileNodes": FragileNodes, "radii": Radii, "radiusCurves": RadiusCurves,
+	"eachAttack": eachAttack, "byDegree": ByDegree, "fragileNodes": fragileNodes, "radii": Radii, "radiusCurves": RadiusCurves,
 	"attackCurves": func(r audit.Report, m audit.Result) Figure {
 		r.Results = []audit.Result{m}
 		return AttackCurves(&r)

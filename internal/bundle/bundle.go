@@ -1,5 +1,7 @@
 // Package bundle reads the files of a folder, a zip or a tar archive alike, and undoes gzip and bzip2.
 // Nothing is ever unpacked onto the disk.
+//
+// A Bundle maps paths to ways of opening them, so a loader finds its files by pattern, whatever holds them.
 package bundle
 
 import (
@@ -67,7 +69,7 @@ func Open(file string) (Bundle, error) {
 	}
 	name := filepath.Base(file)
 	single := Bundle{name: func() (io.ReadCloser, error) { return os.Open(file) }}
-	list, isArchive := map[string]func([]byte) (Bundle, error){".zip": Zip, ".tar": Tar}[path.Ext(Plain(name))]
+	list, isArchive := map[string]func([]byte) (Bundle, error){".zip": Zip, ".tar": fromTar}[path.Ext(Plain(name))]
 	if !isArchive {
 		return single, nil
 	}
@@ -101,8 +103,8 @@ func Zip(content []byte) (Bundle, error) {
 	return b, nil
 }
 
-// Tar lists the files of a tar archive.
-func Tar(content []byte) (Bundle, error) {
+// fromTar lists the files of a tar archive.
+func fromTar(content []byte) (Bundle, error) {
 	b, source := Bundle{}, bytes.NewReader(content)
 	for archive := tar.NewReader(source); ; {
 		header, err := archive.Next()

@@ -31,7 +31,7 @@ func Find(text string, accepts func(header []string) bool) (Table, bool) {
 			for _, separator := range separators {
 				t := Table{Header: Fields(strings.TrimLeft(line, commentMarks), separator), Body: Body{rest, separator, number}}
 				if accepts(t.Header) && t.standsOut(line, above) {
-					t.Titles = len(slices.DeleteFunc(above, IsComment))
+					t.Titles = len(slices.DeleteFunc(above, isComment))
 					return t, true
 				}
 			}
@@ -43,8 +43,8 @@ func Find(text string, accepts func(header []string) bool) (Table, bool) {
 
 // standsOut tells a header from a sentence or a record that happens to hold the names.
 func (t Table) standsOut(line string, above []string) bool {
-	alike := func(other string) bool { return !IsComment(other) && len(Fields(other, t.Separator)) == len(t.Header) }
-	if IsComment(line) || t.Separator == Blanks {
+	alike := func(other string) bool { return !isComment(other) && len(Fields(other, t.Separator)) == len(t.Header) }
+	if isComment(line) || t.Separator == Blanks {
 		if !alike(FirstRecord(t.Text)) {
 			return false
 		}
@@ -98,13 +98,13 @@ func (t Table) Rows(visit func(line int, fields []string) error) error {
 
 const commentMarks = "#%"
 
-// IsComment reports whether a line starts with # or %.
-func IsComment(line string) bool { return strings.IndexAny(strings.TrimSpace(line), commentMarks) == 0 }
+// isComment reports whether a line starts with # or %.
+func isComment(line string) bool { return strings.IndexAny(strings.TrimSpace(line), commentMarks) == 0 }
 
 // FirstRecord returns the first line that is neither a comment nor empty, apart from separators.
 func FirstRecord(text string) string {
 	for line := range strings.Lines(text) {
-		if strings.Trim(line, ",;| \t\n") != "" && !IsComment(line) {
+		if strings.Trim(line, ",;| \t\n") != "" && !isComment(line) {
 			return strings.TrimSuffix(line, "\n")
 		}
 	}
@@ -120,7 +120,7 @@ func (b *Body) DropComments(idsMayBeMarked bool) (amongRecords int) {
 	for line := range strings.Lines(b.Text) {
 		trimmed := strings.TrimSpace(line)
 		mayBeRecord := idsMayBeMarked && strings.ContainsRune(line, b.Separator) && !strings.HasPrefix(strings.TrimLeft(trimmed, commentMarks), " ")
-		if !IsComment(trimmed) || mayBeRecord || inQuotes {
+		if !isComment(trimmed) || mayBeRecord || inQuotes {
 			inQuotes = inQuotes != (b.Separator != Blanks && strings.Count(line, `"`)%2 == 1)
 			started = started || trimmed != ""
 			kept.WriteString(line)
