@@ -1,4 +1,3 @@
-// Package sparse multiplies a sparse matrix by a dense GoMLX node, with gradients of every order.
 package sparse
 
 import (

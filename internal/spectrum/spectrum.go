@@ -1,4 +1,3 @@
-// Package spectrum finds the extreme eigenvalues of large symmetric matrices, without any n×n array.
 package spectrum
 
 import (
