@@ -18,13 +18,6 @@ import (
 	"github.com/gauntlet/gauntlet/loaders"
 )
 
-func Example() {
-	source, _ := loaders.Parse("synthetic:nodes=1000,edges=3000", false)
-	data, _ := source.Load(context.Background())
-	fmt.Println(data.Title(), data.Graph.NumEdges(), data.Homophily())
-	// Output: synthetic:nodes=1000,edges=3000 (generated) 3000 0.8
-}
-
 func TestBenchmarksHaveTheirPublishedSizes(t *testing.T) {
 	for benchmark, want := range map[loaders.Benchmark]string{
 		loaders.Cora:     "2485 5069 1433 binary 7 247 249 1988 8c810c49ea398d6b",

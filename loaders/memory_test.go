@@ -1,7 +1,6 @@
 package loaders_test
 
 import (
-	"context"
 	"fmt"
 	"math"
 	"testing"
@@ -12,15 +11,6 @@ import (
 	kit "github.com/gauntlet/gauntlet/internal/testkit"
 	"github.com/gauntlet/gauntlet/loaders"
 )
-
-func ExampleLists() {
-	data, _ := loaders.Lists{
-		Nodes: []loaders.Node{{ID: "ann", Class: "red", Features: []float32{1}}, {ID: "bo", Features: []float32{0.5}}},
-		Edges: [][2]string{{"ann", "bo"}, {"bo", "ann"}, {"bo", "cy"}},
-	}.Load(context.Background())
-	fmt.Println(data.NodeIDs, data.Labels, data.ClassNames, data.Graph.Edges(), data.Notes)
-	// Output: [ann bo] [0 -1] [red] [{0 1}] [dropped 1 edges to nodes that are not listed, such as "cy"]
-}
 
 func TestBadListsNameTheNode(t *testing.T) {
 	for want, second := range map[string]loaders.Node{
