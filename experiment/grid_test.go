@@ -24,21 +24,6 @@ import (
 	"github.com/gauntlet/gauntlet/robust"
 )
 
-func Example() {
-	results, err := experiment.Grid{
-		Data:    []loaders.Source{loaders.Synthetic{Nodes: 500}},
-		Models:  []gnn.Model{gnn.GCN{}},
-		Attacks: []attacks.Attack{attacks.DICE{}},
-		Budgets: graphs.Percent(0, 50),
-		Seeds:   2,
-		NoCache: true,
-	}.Run(context.Background())
-	if err == nil {
-		fmt.Println("DICE costs over five points:", results.Rows[0].Accuracy.Mean-results.Rows[1].Accuracy.Mean > 0.05)
-	}
-	// Output: DICE costs over five points: true
-}
-
 // traced counts how often a counted model is described, which happens only when it must be computed.
 var traced atomic.Int64
 

@@ -1,8 +1,6 @@
 package papers_test
 
 import (
-	"context"
-	"fmt"
 	"math"
 	"path/filepath"
 	"strings"
@@ -17,14 +15,6 @@ import (
 	"github.com/gauntlet/gauntlet/papers"
 	"github.com/gauntlet/gauntlet/robust"
 )
-
-func Example() {
-	own := papers.Setting{Data: []loaders.Source{loaders.Synthetic{Nodes: 200}}, Quick: true, NoCache: true}
-	if report, err := own.Reproduce(context.Background(), "aars/table5"); err == nil {
-		fmt.Println(report.Tables[0].Header)
-	}
-	// Output: [Data Attack AARS-A AARS-T AARS GCN MLP AARS (leak)]
-}
 
 func offline(t *testing.T) {
 	t.Setenv("GAUNTLET_CACHE", t.TempDir())

@@ -3,6 +3,9 @@
 //	var ctx = viz.Context()
 //	%%
 //	viz.Show(grid.Run(ctx))
+//
+// A function here turns a result into a Table or a Figure, which are values: Show displays one in the form
+// that suits where it runs, and its Save method writes it in the format of the file's ending.
 package viz
 
 import (

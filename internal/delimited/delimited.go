@@ -1,5 +1,8 @@
 // Package delimited reads tables as people and spreadsheets save them: with commas, semicolons or tabs,
 // a byte order mark, blank rows, or titles above the header.
+//
+// Text decodes a file, Find looks for the line that its caller accepts as the header, and Table.Rows visits
+// the records below it with their line numbers. Numbers settles the decimal mark from the values themselves.
 package delimited
 
 import (

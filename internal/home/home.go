@@ -1,4 +1,7 @@
 // Package home says where Gauntlet keeps its files.
+//
+// There are two places. The store holds what depends on an experiment, and may be moved or thrown away.
+// The tools are what is installed once for a user. Both functions only name a folder, and create nothing.
 package home
 
 import (

@@ -1,4 +1,7 @@
 // Package npz reads and writes NumPy archives as plain numbers and text. Pickled members are never opened.
+//
+// An .npz file is a zip of .npy members, each a text header with a type and a shape, then the raw values.
+// Reading converts any numeric type to the one asked for, and checks the shape against the bytes that are there.
 package npz
 
 import (

@@ -1,4 +1,7 @@
 // Package random derives independent, repeatable random streams from one seed.
+//
+// A stream is named by its seed and its purpose, such as "split". So drawing more for one purpose never
+// moves another's numbers, and a result does not depend on what else ran, or in which order.
 package random
 
 import (
