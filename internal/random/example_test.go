@@ -8,6 +8,7 @@ import (
 
 func Example() {
 	first := func(seed int, purpose string) uint64 { return random.Stream(seed, purpose).Uint64() }
-	fmt.Println(first(0, "split") == first(0, "split"), first(0, "split") == first(0, "dropout"))
+	split := first(0, "split")
+	fmt.Println(split == first(0, "split"), split == first(0, "dropout"))
 	// Output: true false
 }
