@@ -15,7 +15,7 @@ import (
 
 // An Objective says what a gradient attack maximises: a loss of one model on some nodes.
 type Objective struct {
-	Loss       string    `option:"loss" in:"ce|masked-ce|cw|margin|tanh-margin|probability-margin" help:"the loss to raise (default: the attack's own)"`
+	Loss       string    `option:"loss" in:"ce|masked-ce|scaled-ce|cw|margin|tanh-margin|probability-margin" help:"the loss to raise (default: the attack's own)"`
 	Nodes      string    `option:"nodes" in:"train|test|all" help:"the nodes to attack (default: the attack's own)"`
 	TrueLabels bool      `option:"true-labels" help:"read the test nodes' labels, in place of the model's clean predictions"`
 	Surrogate  gnn.Model `option:"surrogate" help:"attack this model and transfer the result (default: the victim under evasion, else a GCN)"`
@@ -90,7 +90,8 @@ func (o Objective) goal(ctx context.Context, t Target, loss, nodes string) (g go
 
 // lossNamed returns a mean over nodes that grows as they are misclassified. With m = max_{c≠y} z_c − z_y,
 // margin is m, cw is min(m, 0), tanh-margin is tanh m, probability-margin is m on the softmax, and
-// masked-ce is the cross-entropy of the nodes that are still right.
+// masked-ce is the cross-entropy of the nodes that are still right. scaled-ce is masked-ce on logits scaled
+// to a mean |m| of 5: where logits are small, the others spread the attack over nodes that it cannot turn.
 func lossNamed(name string, labels []int) gnn.Loss {
 	if name == "ce" {
 		return gnn.CrossEntropy(labels)
@@ -107,6 +108,10 @@ func lossNamed(name string, labels []int) gnn.Loss {
 			return graph.ReduceAllMean(graph.Tanh(margin(logits)))
 		case "probability-margin":
 			return graph.ReduceAllMean(margin(graph.Exp(graph.LogSoftmax(logits, 1))))
+		case "scaled-ce":
+			spread := graph.StopGradient(graph.MaxScalar(graph.ReduceAllMean(graph.Abs(margin(logits))), 1e-12))
+			logits = graph.Div(graph.MulScalar(logits, 5), spread)
+			fallthrough
 		case "masked-ce":
 			right := graph.StopGradient(graph.NonPositiveIndicator(margin(logits)))
 			losses := graph.Neg(graph.ReduceSum(graph.Mul(graph.LogSoftmax(logits, 1), isLabel), 1))

@@ -67,7 +67,9 @@ type Audit struct {
 }
 
 // DefaultLosses returns the losses that an audit tries unless told otherwise.
-func DefaultLosses() []string { return []string{"masked-ce", "probability-margin", "tanh-margin"} }
+func DefaultLosses() []string {
+	return []string{"masked-ce", "scaled-ce", "probability-margin", "tanh-margin"}
+}
 
 func (a Audit) withDefaults() Audit {
 	a.Threat, a.Seeds = cmp.Or(a.Threat, Evasion), cmp.Or(a.Seeds, 3)
