@@ -94,13 +94,18 @@ func (a Operator) WithLoops(weight float64) Operator {
 	if a.verbatim {
 		return a
 	}
+	a.loops += weight
+	return a.Plus(graphs.Diagonal(a.fixed.Rows(), float32(weight)))
+}
+
+// Plus returns a + m, for entries of your own that no attack on the edges can change.
+func (a Operator) Plus(m *graphs.Matrix) Operator {
 	sparsePart := a
 	sparsePart.lowRank = [2]Value{}
-	sparsePart.requirePlain("WithLoops")
-	a.loops += weight
-	looped, err := a.fixed.Plus(graphs.Diagonal(a.fixed.Rows(), float32(weight)).Entries())
+	sparsePart.requirePlain("adding loops or entries")
+	sum, err := a.fixed.Plus(m.Entries())
 	must(err)
-	a.fixed = a.tape.intern(looped)
+	a.fixed = a.tape.intern(sum)
 	return a
 }
 

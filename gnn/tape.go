@@ -36,6 +36,7 @@ type tape struct {
 	signedDegrees Value
 	edgesKept     *float64
 	adversary     *adversary
+	teaching      *teaching
 }
 
 // A term is one step of the description: a size×width matrix for each replica.

@@ -56,6 +56,8 @@ type Trained struct {
 	Selected int
 	// EdgesKept is the share of the edges that a pruning defence left in training, if there was one.
 	EdgesKept *float64
+	// Lesson is set if the model had a teacher. Predictions do not need it, so it is never stored.
+	Lesson *Lesson
 }
 
 // Train fits the model once for each seed. A seed's result does not depend on the other seeds.

@@ -25,6 +25,8 @@ type trainer struct {
 	losses   []loss
 	// validation holds the logits in evaluation mode.
 	validation Value
+	// targets holds, for a model with a teacher, minus the weight of each node and class in the loss.
+	targets *tensors.Tensor
 }
 
 func newTrainer(backend *Backend, model Model, task graphs.Task, seeds int) *trainer {
@@ -59,7 +61,7 @@ func newTrainer(backend *Backend, model Model, task graphs.Task, seeds int) *tra
 func (t *trainer) validates() bool { return len(t.task.Validation.Nodes) > 0 }
 
 func (t *trainer) rowsOf(l loss) []int32 {
-	if l.supervised {
+	if l.supervised && l.value.term.tape.teaching == nil {
 		return int32s(t.task.Train.Nodes)
 	}
 	return allRows(l.value.Rows())
@@ -71,10 +73,13 @@ func (t *trainer) buildStep(b *builder) []*graph.Node {
 	var summands []*graph.Node
 	for _, l := range t.losses {
 		rows := sparse.WithReplicas(b.rows(l.value.term, t.rowsOf(l)), b.replicas)
-		if l.supervised {
-			summands = append(summands, graph.MulScalar(crossEntropy(rows, t.task.Train.Labels), l.weight/float64(len(t.task.Train.Nodes))))
-		} else {
+		switch {
+		case !l.supervised:
 			summands = append(summands, graph.MulScalar(graph.ReduceSum(rows, 2), l.weight))
+		case t.tape.teaching != nil:
+			summands = append(summands, graph.MulScalar(t.taughtLoss(b, rows), l.weight))
+		default:
+			summands = append(summands, graph.MulScalar(crossEntropy(rows, t.task.Train.Labels), l.weight/float64(len(t.task.Train.Nodes))))
 		}
 	}
 	objective := graph.Concatenate(summands, 0)
@@ -110,6 +115,9 @@ func (t *trainer) fit(ctx context.Context, seeds []int, initial func(seed int, p
 	runs := make([]*Trained, len(seeds))
 	for r, seed := range seeds {
 		runs[r] = &Trained{Model: t.model, Classes: t.task.Classes, Seed: seed, EdgesKept: t.tape.edgesKept}
+	}
+	if t.tape.teaching != nil {
+		t.teach(ctx, runs, seeds)
 	}
 	kept := newSelection(t.settings.Select, t.validates(), len(seeds))
 

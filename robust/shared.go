@@ -12,12 +12,14 @@ import (
 	"github.com/gauntlet/gauntlet/graphs"
 )
 
-func orGCN(base gnn.Model) gnn.Model {
-	if base == nil {
-		return gnn.GCN{}
+func or(model, fallback gnn.Model) gnn.Model {
+	if model == nil {
+		return fallback
 	}
-	return base
+	return model
 }
+
+func orGCN(base gnn.Model) gnn.Model { return or(base, gnn.GCN{}) }
 
 // refuse stops Forward, and makes a grid show "n/a" with the reason.
 func refuse(reason string) { panic(fmt.Errorf("%w: %s", gnn.ErrNotApplicable, reason)) }
