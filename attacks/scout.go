@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"slices"
 
@@ -38,31 +39,46 @@ type scoutState struct {
 }
 
 // Perturb implements Attack.
-func (a Scout) Perturb(ctx context.Context, t Target) (p graphs.Perturbation, err error) {
-	a = gnn.WithDefaults(a)
+func (a Scout) Perturb(ctx context.Context, t Target) (graphs.Perturbation, error) {
+	return gnn.WithDefaults(a).run(ctx, t, a, "masked-ce", math.MaxInt32, func(clean goal, _ []graphs.Edge) ([]goal, error) {
+		return []goal{clean}, nil
+	})
+}
+
+// run raises the sum of the goals that aim returns for the flips so far, which it asks for after every so many rounds.
+func (a Scout) run(ctx context.Context, t Target, self Attack, loss string, rounds int,
+	aim func(clean goal, flips []graphs.Edge) ([]goal, error),
+) (p graphs.Perturbation, err error) {
 	budget, each := t.possibleFlips(), max(1, graphs.Percent(a.Round)[0].Of(t.Graph.NumEdges()))
 	size := cmp.Or(a.Block, max(8000, 200*each))
 	if err := requireMemory(300*float64(size), "a smaller block needs less"); err != nil || budget == 0 {
 		return p, err
 	}
-	goal, err := a.goal(ctx, t, "masked-ce", "test")
+	clean, err := a.goal(ctx, t, loss, "test")
 	if err != nil {
 		return p, err
 	}
-	goal.model = goal.model.Relaxed()
-	follower := &follower{Target: t, goal: goal}
-	defer follower.close()
+	var team followers
+	defer func() { team.close() }()
 
 	var state scoutState
-	err = Iterate(ctx, t, a, (budget+each-1)/each, &state, func(i int) error {
-		gradient, err := follower.gradient(state.Flips, stepSeed(t, i*a.Draws))
+	err = Iterate(ctx, t, self, (budget+each-1)/each, &state, func(i int) error {
+		if team == nil || i%rounds == 0 {
+			goals, err := aim(clean, state.Flips[:min(len(state.Flips), (i-i%rounds)*each)])
+			if err != nil {
+				return err
+			}
+			team.close()
+			team = follow(t, goals)
+		}
+		climb, err := team.ascent(state.Flips, stepSeed(t, i*a.Draws))
 		if err != nil {
 			return err
 		}
-		leads, err := search(t.Graph, gradient, state, size, random.Stream(t.Seed, fmt.Sprint("round ", i)))
-		for draw := 1; draw < a.Draws && err == nil && follower.probe.Random(); draw++ {
-			if gradient, err = follower.gradient(state.Flips, stepSeed(t, i*a.Draws+draw)); err == nil {
-				err = ascend(leads, gradient, 1)
+		leads, err := search(t.Graph, climb, state, size, random.Stream(t.Seed, fmt.Sprint("round ", i)))
+		for draw := 1; draw < a.Draws && err == nil && team.random(); draw++ {
+			if climb, err = team.ascent(state.Flips, stepSeed(t, i*a.Draws+draw)); err == nil {
+				err = climb(leads)
 			}
 		}
 		if err != nil {
@@ -80,7 +96,7 @@ func (a Scout) Perturb(ctx context.Context, t Target) (p graphs.Perturbation, er
 
 // search returns the pairs with the steepest slopes that it finds, other than those already flipped.
 // It tries the edges and the earlier leads, and then pairs made of a lead's end and any node, or of two leads' ends.
-func search(g *graphs.Graph, gradient *gnn.EdgeGradient, state scoutState, size int, rng *rand.Rand) (leads []softFlip, err error) {
+func search(g *graphs.Graph, climb ascent, state scoutState, size int, rng *rand.Rand) (leads []softFlip, err error) {
 	const generations, leadsPerNode = 3, 4
 	seen := make(map[graphs.Edge]bool, g.NumEdges()+generations*size)
 	for _, flip := range state.Flips {
@@ -110,7 +126,7 @@ func search(g *graphs.Graph, gradient *gnn.EdgeGradient, state scoutState, size 
 			try(leadsEnd(), anyNode())
 			try(leadsEnd(), leadsEnd())
 		}
-		if err := ascend(block, gradient, 1); err != nil {
+		if err := climb(block); err != nil {
 			return nil, err
 		}
 		leads, _ = apart(append(leads, above(block, 0)...), leadsPerNode)
@@ -133,49 +149,4 @@ func apart(flips []softFlip, most int) (kept, rest []softFlip) {
 		used[f.Pair.V]++
 	}
 	return kept, rest
-}
-
-// A follower gives a goal's gradient as flips accumulate. It makes a new probe for each set of them if
-// the model's probes are only true near their own graph.
-type follower struct {
-	Target
-	goal  goal
-	probe *gnn.Probe
-	// made counts the flips that the probe's graph already has.
-	made int
-}
-
-func (f *follower) gradient(flips []graphs.Edge, seed int) (*gnn.EdgeGradient, error) {
-	if f.probe == nil {
-		if err := f.moveTo(nil); err != nil {
-			return nil, err
-		}
-	}
-	if f.probe.Local() && f.made != len(flips) {
-		if err := f.moveTo(flips); err != nil {
-			return nil, err
-		}
-	}
-	f.probe.Reseed(seed)
-	_, gradient, err := f.probe.Gradient(f.Graph.Adjacency().Flipping(flips[f.made:]))
-	return gradient, err
-}
-
-func (f *follower) moveTo(flips []graphs.Edge) error {
-	g, err := f.Graph.Apply(graphs.Perturbation{Flips: flips})
-	if err != nil {
-		return err
-	}
-	probe, err := f.Backend.NewProbe(f.goal.model, g, f.goal.nodes, f.goal.loss)
-	if err == nil {
-		f.close()
-		f.probe, f.made = probe, len(flips)
-	}
-	return err
-}
-
-func (f *follower) close() {
-	if f.probe != nil {
-		f.probe.Close()
-	}
 }

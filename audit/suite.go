@@ -36,6 +36,9 @@ func (a Audit) suite(nodes int) []attacks.Attack {
 			suite = append(suite, attacks.Scout{Loss: loss, TrueLabels: true, Surrogate: surrogate, Round: a.Round})
 		}
 	}
+	if a.Threat == Poisoning {
+		suite = append(suite, attacks.Mole{TrueLabels: true, Round: a.Round})
+	}
 	if a.Threat == Poisoning && nodes <= maxMetattackNodes {
 		suite = append(suite, attacks.Metattack{})
 	}
