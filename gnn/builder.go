@@ -19,8 +19,8 @@ type builder struct {
 	nodes map[*term]*graph.Node
 	// feeds make the computation's inputs at each step, in order.
 	feeds []func() any
-	// listsBuilt counts the entry lists added so far.
-	listsBuilt int
+	// fitted are the entry lists whose shapes this computation has fixed.
+	fitted []*entryFeed
 	// baked inputs are drawn once and become constants, for a computation that someone else will run.
 	baked bool
 }
@@ -54,11 +54,6 @@ func (b *builder) rows(t *term, rows []int32) *graph.Node {
 // flat folds the replicas into the rows: row i of replica r becomes row i·replicas + r.
 func (b *builder) flat(x *graph.Node) *graph.Node {
 	return graph.Reshape(sparse.WithReplicas(x, b.replicas), -1, x.Shape().Dim(2))
-}
-
-// gather picks flat rows of a term that was planned whole.
-func (b *builder) gather(t *term, indices *graph.Node) *graph.Node {
-	return graph.Gather(b.flat(b.node(t)), indices)
 }
 
 // input adds an input whose value, a tensor or a donated buffer, feed returns at each step.

@@ -1,65 +1,83 @@
 package gnn
 
 import (
+	"slices"
+
 	"github.com/gomlx/gomlx/core/graph"
+
+	"github.com/gauntlet/gauntlet/internal/sparse"
 )
 
 // An entryFeed holds the changes that fall in some rows of an operator, for all replicas, as flat indices.
-// It outlives a compilation, because a list that outgrows its capacity forces another.
+// It outlives a compilation, because a list that no longer fits its shapes forces another.
 type entryFeed struct {
+	*sparse.List
 	operator Operator
+	rows     []int32
 	// placeOf maps the operator's rows to those that are computed.
-	placeOf  []int32
-	capacity int
+	placeOf []int32
 
-	places, targets, sources []int32
-	values                   []float32
+	places, sources []int32
+	values          []float32
 }
 
-// load takes this step's changes, and reports whether the capacity had to grow.
-func (f *entryFeed) load(batch []*replica) (grew bool) {
-	f.places, f.targets, f.sources, f.values = f.places[:0], f.targets[:0], f.sources[:0], f.values[:0]
-	replicas := int32(len(batch))
+// load takes this step's changes, and reports whether they need other shapes.
+func (f *entryFeed) load(batch []*replica) (stale bool) {
+	most := 0
+	for _, replica := range batch {
+		most += len(replica.changes[f.operator.changes])
+	}
+	places, sources, values := slices.Grow(f.places[:0], most), slices.Grow(f.sources[:0], most), slices.Grow(f.values[:0], most)
+	replicas, transposed := int32(len(batch)), f.operator.transposed
 	for r, replica := range batch {
 		for _, e := range replica.changes[f.operator.changes] {
-			if e = f.operator.oriented(e); f.placeOf[e.Row] >= 0 {
-				f.places = append(f.places, f.placeOf[e.Row]*replicas+int32(r))
-				f.targets = append(f.targets, e.Row*replicas+int32(r))
-				f.sources = append(f.sources, e.Col*replicas+int32(r))
-				f.values = append(f.values, e.Value)
+			if transposed {
+				e.Row, e.Col = e.Col, e.Row
+			}
+			if place := f.placeOf[e.Row]; place >= 0 {
+				places, sources, values = append(places, place*replicas+int32(r)), append(sources, e.Col*replicas+int32(r)), append(values, e.Value)
 			}
 		}
 	}
-	if len(f.values) < f.capacity {
-		return false
-	}
-	f.capacity = max(2*f.capacity, len(f.values)*5/4+64)
-	return true
+	f.places, f.sources, f.values = places, sources, values
+	return f.Set(places, sources, values)
 }
 
-// An entryList is an entryFeed inside the computation, padded with zero values.
-type entryList struct{ places, targets, sources, values *graph.Node }
-
-func (b *builder) entryList(a Operator, rows []int32) entryList {
-	// Terms are built in the same order at every compilation.
-	if b.listsBuilt == len(b.lists) {
-		feed := &entryFeed{operator: a, placeOf: placesOf(rows, a.rows())}
-		feed.load(b.batch)
-		b.lists = append(b.lists, feed)
+// entryList returns the operator's changes in the rows, fitted to this step. Products share equal lists.
+func (b *builder) entryList(a Operator, rows []int32) *sparse.List {
+	i := slices.IndexFunc(b.lists, func(f *entryFeed) bool {
+		known := f.operator
+		return known.changes == a.changes && known.transposed == a.transposed && len(known.factors) == len(a.factors) && slices.Equal(f.rows, rows)
+	})
+	if i < 0 {
+		list := sparse.NewList(len(rows)*b.replicas, a.cols()*b.replicas, a.factors == nil && sparse.Tiles(b.graph))
+		i, b.lists = len(b.lists), append(b.lists, &entryFeed{List: list, operator: a, rows: rows, placeOf: placesOf(rows, a.rows())})
+		b.lists[i].load(b.batch)
 	}
-	feed := b.lists[b.listsBuilt]
-	b.listsBuilt++
-	list := entryList{
-		places:  padded(b, &feed.places, feed.capacity),
-		sources: padded(b, &feed.sources, feed.capacity),
-		values:  padded(b, &feed.values, feed.capacity),
+	if !slices.Contains(b.fitted, b.lists[i]) {
+		b.lists[i].Plan()
+		b.fitted = append(b.fitted, b.lists[i])
 	}
-	if a.factors != nil {
-		list.targets = padded(b, &feed.targets, feed.capacity)
-	}
-	return list
+	return b.lists[i].List
 }
 
-func padded[T int32 | float32](b *builder, list *[]T, capacity int) *graph.Node {
-	return hostInput(b, func(dst []T) { clear(dst[copy(dst, *list):]) }, capacity, 1)
+// flatRows returns the flat indices of the rows, for each replica.
+func (b *builder) flatRows(rows []int32) *graph.Node {
+	var flat []int32
+	for _, row := range rows {
+		for r := range int32(b.replicas) {
+			flat = append(flat, row*int32(b.replicas)+r)
+		}
+	}
+	return sparse.Indices(b.graph, flat)
+}
+
+// Ints implements sparse.Host.
+func (b *builder) Ints(list *[]int32, size int) *graph.Node { return padded(b, list, size) }
+
+// Floats implements sparse.Host.
+func (b *builder) Floats(list *[]float32, size int) *graph.Node { return padded(b, list, size) }
+
+func padded[T int32 | float32](b *builder, list *[]T, size int) *graph.Node {
+	return hostInput(b, func(dst []T) { clear(dst[copy(dst, *list):]) }, size, 1)
 }

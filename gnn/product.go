@@ -130,17 +130,19 @@ func (a Operator) addChanges(y, x Value) Value {
 			return reads
 		},
 		build: func(b *builder, rows []int32) *graph.Node {
-			list := b.entryList(a, rows)
-			messages := graph.Mul(b.gather(x.term, list.sources), list.values)
+			source := b.flat(b.node(x.term))
+			var weights []func(place, col *graph.Node) *graph.Node
 			for _, f := range a.factors {
-				row, col := list.targets, list.sources
-				if a.transposed {
-					row, col = col, row
-				}
-				weights := f.fn([]*graph.Node{b.gather(f.targets.term, row), b.gather(f.sources.term, col)})
-				messages = graph.Mul(messages, graph.Reshape(weights, -1, 1))
+				targets, sources := b.flat(b.node(f.targets.term)), b.flat(b.node(f.sources.term))
+				weights = append(weights, func(place, col *graph.Node) *graph.Node {
+					row := graph.Gather(b.flatRows(rows), place)
+					if a.transposed {
+						row, col = col, row
+					}
+					return graph.Reshape(f.fn([]*graph.Node{graph.Gather(targets, row), graph.Gather(sources, col)}), -1, 1)
+				})
 			}
-			sum := graph.ScatterSum(b.flat(b.rows(y.term, rows)), list.places, messages, false, false)
+			sum := b.entryList(a, rows).AddProduct(b, b.flat(b.rows(y.term, rows)), source, weights...)
 			return graph.Reshape(sum, len(rows), b.replicas, y.Width())
 		},
 	})}

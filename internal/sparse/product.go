@@ -12,6 +12,10 @@ import (
 // tileFloats bounds what one gather writes, so that the sum over it reads from the core's own cache.
 const tileFloats = 128 << 10
 
+// Tiles reports whether products should avoid scatters. XLA fuses an edge list well, and compiles it
+// several times faster than the tiles.
+func Tiles(g *graph.Graph) bool { return g.Backend().Name() != xla.BackendName }
+
 // Product returns (pattern ∘ weights)·x for each replica. x is [cols, replicas, width] and the result
 // [rows, replicas, width]. weights is nil or [entries, replicas, 1]; either side may have one replica.
 func Product(p *Pattern, weights, x *graph.Node) *graph.Node {
@@ -21,8 +25,7 @@ func Product(p *Pattern, weights, x *graph.Node) *graph.Node {
 	if len(p.row) == 0 {
 		return zeros(x, p.rows)
 	}
-	if x.Graph().Backend().Name() == xla.BackendName {
-		// XLA fuses an edge list well, and compiles it several times faster than the tiles.
+	if !Tiles(x.Graph()) {
 		messages := weigh(Rows(x, p.col), p.value, weights)
 		return graph.ScatterSum(zeros(x, p.rows), Indices(x.Graph(), p.row), messages, slices.IsSorted(p.row), false)
 	}
@@ -68,16 +71,21 @@ func tiledProduct(p *Pattern, weights, x *graph.Node) *graph.Node {
 		sums = append(sums, graph.ReduceSum(messages, 0))
 	}
 	stacked := graph.Concatenate(append(sums, graph.BroadcastToDims(link, 1, replicas, width)), 0)
-	return graph.IdentityWithCustomGradient(Rows(stacked, l.position), func(_, v *graph.Node) *graph.Node {
-		adjoint = v
+	return recordAdjoint(Rows(stacked, l.position), &adjoint)
+}
+
+// recordAdjoint returns y, and stores its adjoint when the reverse pass reaches it.
+func recordAdjoint(y *graph.Node, adjoint **graph.Node) *graph.Node {
+	return graph.IdentityWithCustomGradient(y, func(_, v *graph.Node) *graph.Node {
+		*adjoint = v
 		return v
 	})
 }
 
-// hook returns x cut off from gradients, and a [1, 1, 1] zero through which x receives the given one instead.
+// hook returns x cut off from gradients, and a single zero through which x receives the given one instead.
 func hook(x *graph.Node, gradient func() *graph.Node) (detached, link *graph.Node) {
 	hooked := graph.IdentityWithCustomGradient(x, func(_, _ *graph.Node) *graph.Node { return gradient() })
-	first := graph.Slice(hooked, graph.AxisElem(0), graph.AxisElem(0), graph.AxisElem(0))
+	first := graph.Slice(hooked, graph.AxisElem(0).Spacer())
 	link = graph.Sub(first, graph.StopGradient(first))
 	return graph.StopGradient(hooked), link
 }
