@@ -3,13 +3,12 @@ package robust
 import (
 	"cmp"
 	"fmt"
-
-	"github.com/gauntlet/gauntlet/internal/options"
-
 	"math/rand/v2"
+	"slices"
 
 	"github.com/gauntlet/gauntlet/gnn"
 	"github.com/gauntlet/gauntlet/graphs"
+	"github.com/gauntlet/gauntlet/internal/options"
 	"github.com/gauntlet/gauntlet/internal/random"
 )
 
@@ -40,22 +39,7 @@ func (n Noise) sampling(g *graphs.Graph) (s gnn.Sampling, err error) {
 		return s, err
 	}
 	if n.On != "features" {
-		edges := g.Edges()
-		s.Edges = func(rng *rand.Rand) []graphs.Entry {
-			changes := make([]graphs.Entry, 0, 2*int(1.1*(remove*float64(len(edges))+add*float64(graphs.Pairs(g.NumNodes())))))
-			both := func(e graphs.Edge, value float32) {
-				changes = append(changes, graphs.Entry{Row: e.U, Col: e.V, Value: value}, graphs.Entry{Row: e.V, Col: e.U, Value: value})
-			}
-			for k := range random.Each(rng, int64(len(edges)), remove) {
-				both(edges[k], -1)
-			}
-			for k := range random.Each(rng, graphs.Pairs(g.NumNodes()), add) {
-				if pair := graphs.NthPair(k); g.Adjacency().At(int(pair.V), int(pair.U)) == 0 {
-					both(pair, 1)
-				}
-			}
-			return changes
-		}
+		s.Edges = edgeNoise(g, add, remove)
 		return s, nil
 	}
 	if g.FeatureKind() != graphs.BinaryFeatures {
@@ -75,6 +59,37 @@ func (n Noise) sampling(g *graphs.Graph) (s gnn.Sampling, err error) {
 		return changes
 	}
 	return s, nil
+}
+
+// edgeNoise draws the deletions, and then the additions.
+func edgeNoise(g *graphs.Graph, add, remove float64) func(rng *rand.Rand) []graphs.Entry {
+	edges, pairs := g.Edges(), graphs.Pairs(g.NumNodes())
+	taken := []int64{pairs}
+	for _, e := range edges {
+		taken = append(taken, e.Index())
+	}
+	slices.Sort(taken)
+	return func(rng *rand.Rand) []graphs.Entry {
+		changes := make([]graphs.Entry, 0, 2*int(1.1*(remove*float64(len(edges))+add*float64(pairs))))
+		both := func(u, v int32, value float32) {
+			changes = append(changes, graphs.Entry{Row: u, Col: v, Value: value}, graphs.Entry{Row: v, Col: u, Value: value})
+		}
+		for k := range random.Each(rng, int64(len(edges)), remove) {
+			both(edges[k].U, edges[k].V, -1)
+		}
+		// The pairs come in ascending order, so one walk tells which of them are edges.
+		next := 0
+		for k := range random.Each(rng, pairs, add) {
+			for taken[next] < k {
+				next++
+			}
+			if taken[next] != k {
+				pair := graphs.NthPair(k)
+				both(pair.U, pair.V, 1)
+			}
+		}
+		return changes
+	}
 }
 
 // Smoothed trains its base on a fresh sample of the noise at each epoch, which makes for larger
