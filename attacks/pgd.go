@@ -68,6 +68,7 @@ func (a PGD) run(ctx context.Context, t Target, self Attack, learningRate float6
 	defer probe.Close()
 
 	var state pgdState
+	ascent := newAscent(t.Graph, t.Flips())
 	err = Iterate(ctx, t, self, a.Steps, &state, func(i int) error {
 		if err := requireMemory(2000*float64(len(state.Flips)), "at this rate very many pairs keep a weight, so raise it"); err != nil {
 			return err
@@ -84,7 +85,7 @@ func (a PGD) run(ctx context.Context, t Target, self Attack, learningRate float6
 		if err != nil {
 			return err
 		}
-		if next.Flips, err = ascendAll(ctx, t, state.Flips, gradient, a.Rate/math.Sqrt(float64(i+1))); err == nil {
+		if next.Flips, err = ascent.step(ctx, state.Flips, gradient, a.Rate/math.Sqrt(float64(i+1))); err == nil {
 			state = next
 		}
 		return err
@@ -100,54 +101,81 @@ func (a PGD) run(ctx context.Context, t Target, self Attack, learningRate float6
 // stepSeed gives a random model fresh noise at each step, so that the attack averages over it.
 func stepSeed(t Target, step int) int { return random.Stream(t.Seed, "steps").IntN(1<<30) + step }
 
-// ascendAll takes one projected step on every pair, and returns those left with s > 0.
+// An ascent takes projected steps on every pair of a graph.
+type ascent struct {
+	edges  []graphs.Edge
+	budget int
+	// listed has a bit for each pair, set if the step has it among the known flips.
+	listed []uint64
+	// flips is memory for a step's candidates.
+	flips []softFlip
+}
+
+func newAscent(g *graphs.Graph, budget int) *ascent {
+	return &ascent{edges: g.Edges(), budget: budget, listed: make([]uint64, graphs.Pairs(g.NumNodes())/64+1)}
+}
+
+func (a *ascent) bit(pair graphs.Edge) (word *uint64, mask uint64) {
+	k := uint64(pair.Index())
+	return &a.listed[k/64], 1 << (k % 64)
+}
+
+// known lists the current flips, and then the other edges.
+func (a *ascent) known(current []softFlip) []softFlip {
+	clear(a.listed)
+	flips := append(a.flips[:0], current...)
+	for _, f := range current {
+		word, mask := a.bit(f.Pair)
+		*word |= mask
+	}
+	for _, edge := range a.edges {
+		if word, mask := a.bit(edge); *word&mask == 0 {
+			*word |= mask
+			flips = append(flips, softFlip{Pair: edge, Sign: -1})
+		}
+	}
+	return flips
+}
+
+// step returns the pairs left with s > 0.
 //
 // The pairs that are edges or already have weight are few, and give a floor for the projection's shift.
 // Any other pair matters only if its step exceeds that floor, so a scan keeps just those.
-func ascendAll(ctx context.Context, t Target, current []softFlip, gradient *gnn.EdgeGradient, rate float64) ([]softFlip, error) {
-	n, budget := t.Graph.NumNodes(), t.Flips()
-	flips, listed := slices.Clone(current), make(map[graphs.Edge]struct{}, len(current)+t.Graph.NumEdges())
-	for _, f := range current {
-		listed[f.Pair] = struct{}{}
-	}
-	for _, edge := range t.Graph.Edges() {
-		if _, found := listed[edge]; !found {
-			flips, listed[edge] = append(flips, softFlip{Pair: edge, Sign: -1}), struct{}{}
-		}
-	}
+func (a *ascent) step(ctx context.Context, current []softFlip, gradient *gnn.EdgeGradient, rate float64) ([]softFlip, error) {
+	flips := a.known(current)
 	if err := ascend(flips, gradient, rate); err != nil {
 		return nil, err
 	}
 
 	var mutex sync.Mutex
-	const coarse = 0.05
-	floor, _ := shift(flips, budget, coarse)
-	known, limit := len(flips), 2*len(flips)
-	err := gradient.Scan(ctx, func(block gnn.Block) {
-		mutex.Lock()
-		threshold := floor
-		mutex.Unlock()
-		var found []softFlip
-		// The margin keeps rounding in the division from hiding a pair.
-		for pair, slope := range block.Above(0.999*threshold/float32(rate), n) {
-			if _, isListed := listed[pair]; !isListed {
-				found = append(found, softFlip{pair, 1, float32(rate) * slope})
-			}
-		}
+	const coarse = 0.02
+	floor, _ := shift(flips, a.budget, coarse)
+	known, limit := len(flips), len(flips)*3/2
+	threshold := func() float32 {
 		mutex.Lock()
 		defer mutex.Unlock()
-		if flips = append(flips, found...); len(flips) > limit {
-			floor, _ = shift(flips, budget, coarse)
-			flips = append(flips[:known], above(flips[known:], floor)...)
+		return 0.999 * floor / float32(rate) // The margin keeps rounding in the division from hiding a pair.
+	}
+	err := gradient.Above(ctx, threshold, func(pairs []graphs.Edge, slopes []float32) {
+		mutex.Lock()
+		defer mutex.Unlock()
+		for i, pair := range pairs {
+			if word, mask := a.bit(pair); *word&mask == 0 && float32(rate)*slopes[i] > floor {
+				flips = append(flips, softFlip{pair, 1, float32(rate) * slopes[i]})
+			}
+		}
+		if len(flips) > limit {
+			floor, _ = shift(flips, a.budget, coarse)
+			flips = flips[:known+len(keepAbove(flips[known:], floor))]
 			limit = max(limit, len(flips)*3/2)
 		}
 	})
-	if err != nil {
+	if a.flips = flips; err != nil {
 		return nil, err
 	}
-	project(flips, budget)
-	// Blocks finish in any order, and the result must not depend on it.
-	joined := above(flips[known:], 0)
+	project(flips, a.budget)
+	// Pairs arrive in any order, and the result must not depend on it.
+	joined := keepAbove(flips[known:], 0)
 	slices.SortFunc(joined, func(a, b softFlip) int { return cmp.Compare(a.Pair.Index(), b.Pair.Index()) })
-	return append(above(flips[:known], 0), joined...), nil
+	return slices.Concat(keepAbove(flips[:known], 0), joined), nil
 }

@@ -21,7 +21,8 @@ func newSoftFlip(g *graphs.Graph, pair graphs.Edge) softFlip {
 }
 
 // changesOf returns what the flips add to the adjacency.
-func changesOf(flips []softFlip) (changes []graphs.Entry) {
+func changesOf(flips []softFlip) []graphs.Entry {
+	changes := make([]graphs.Entry, 0, 2*len(flips))
 	for _, f := range flips {
 		if value := f.Sign * f.Weight; value != 0 {
 			changes = append(changes, graphs.Entry{Row: f.Pair.U, Col: f.Pair.V, Value: value}, graphs.Entry{Row: f.Pair.V, Col: f.Pair.U, Value: value})
@@ -70,7 +71,7 @@ func shift(flips []softFlip, budget int, precision float32) (low, high float32) 
 		case fits(middle):
 			high = middle
 		default:
-			low, weights = middle, slices.DeleteFunc(weights, func(w float32) bool { return w <= middle })
+			low, weights = middle, keep(weights, func(w float32) bool { return w > middle })
 		}
 	}
 }
@@ -93,6 +94,22 @@ func above(flips []softFlip, threshold float32) (kept []softFlip) {
 		}
 	}
 	return kept
+}
+
+// keepAbove is above in place.
+func keepAbove(flips []softFlip, threshold float32) []softFlip {
+	return keep(flips, func(f softFlip) bool { return f.Weight > threshold })
+}
+
+// keep is slices.DeleteFunc's opposite, without a branch that the processor would guess wrong.
+func keep[T any](list []T, wanted func(T) bool) []T {
+	count := 0
+	for _, item := range list {
+		if list[count] = item; wanted(item) {
+			count++
+		}
+	}
+	return list[:count]
 }
 
 // heaviest returns the pairs of up to count flips with the largest positive weights, largest first.

@@ -48,9 +48,10 @@ func TestASparseStepOfPGDEqualsADenseOne(t *testing.T) {
 		for _, pair := range kit.AllPairs(700) {
 			dense = append(dense, newSoftFlip(data.Graph, pair))
 		}
+		ascent := newAscent(data.Graph, 30)
 		for range 3 {
 			_, gradient, _ := probe.Gradient(changesOf(sparse))
-			sparse = kit.Must(ascendAll(t.Context(), target, sparse, gradient, 50))
+			sparse = kit.Must(ascent.step(t.Context(), sparse, gradient, 50))
 			kit.Must(0, ascend(dense, gradient, 50))
 			project(dense, 30)
 		}

@@ -71,13 +71,18 @@ func hostInput[T int32 | float32](b *builder, fill func(dst []T), dims ...int) *
 	var tensor *tensors.Tensor
 	return b.input(shape, func() any {
 		if tensor == nil {
-			var err error
-			tensor, err = tensors.FromShapeForBackend(b.backend.engine, 0, shape)
-			must(err)
+			tensor = b.backend.tensor(shape)
 		}
 		tensors.MustMutableFlatData(tensor, fill)
 		return tensor
 	})
+}
+
+// tensor returns a tensor that the host can fill and the backend read, without a copy where they share memory.
+func (b *Backend) tensor(shape shapes.Shape) *tensors.Tensor {
+	t, err := tensors.FromShapeForBackend(b.engine, 0, shape)
+	must(err)
+	return t
 }
 
 // random adds an input that each replica draws from its own stream.

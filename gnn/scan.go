@@ -31,20 +31,39 @@ type Block struct {
 // memory for a model that filters edges, whose verdict on each pair is remembered.
 func (e *EdgeGradient) Scan(ctx context.Context, visit func(Block)) (err error) {
 	defer catch(&err)
-	s, n := e.probe.scan, e.probe.reverse.tape.graph.NumNodes()
-	s.prepare(e.probe.groups, n)
+	return e.scanner().scan(ctx, visit)
+}
+
+func (e *EdgeGradient) scanner() *scanner {
+	s := e.probe.scan
+	s.prepare(e.probe.groups, e.probe.reverse.tape.graph.NumNodes())
 	s.dense = e.probe.dense
+	return s
+}
+
+func (s *scanner) scan(ctx context.Context, visit func(Block)) error {
+	return s.onAllCores(func(first int, w *scanWorker) error {
+		for k := first; k < len(s.blocks) && ctx.Err() == nil; k += len(s.workers) {
+			w.visit(s, s.blocks[k], visit)
+		}
+		return ctx.Err()
+	})
+}
+
+func (s *scanner) onAllCores(work func(index int, w *scanWorker) error) error {
 	var group errgroup.Group
-	for w, worker := range s.workers {
+	for i, w := range s.workers {
 		group.Go(func() (err error) {
 			defer catch(&err)
-			for k := w; k < len(s.blocks) && ctx.Err() == nil; k += len(s.workers) {
-				worker.visit(s, s.blocks[k], visit)
-			}
-			return ctx.Err()
+			return work(i, w)
 		})
 	}
 	return group.Wait()
+}
+
+// plain reports whether the gradient is just left·rightᵀ plus its transpose, as it is for most models.
+func (s *scanner) plain() bool {
+	return len(s.groups) == 1 && s.groups[0].mask == nil && s.groups[0].factors == nil && s.dense == nil
 }
 
 // A scanner holds what the scans of one probe share.
@@ -66,6 +85,7 @@ type scanWorker struct {
 	release  func()
 	compiled []*graph.Graph
 	sum      []float32
+	screener *screener
 }
 
 func (s *scanner) prepare(groups []*useGroup, nodes int) {
@@ -81,16 +101,21 @@ func (s *scanner) prepare(groups []*useGroup, nodes int) {
 			w.backend, w.release = s.backend.Exclusive()
 			s.workers = append(s.workers, w)
 		}
-		for _, group := range groups {
+		s.sides = make([][]Tensor, len(groups))
+		for g, group := range groups {
 			s.masks = append(s.masks, s.evaluate(group.mask))
+			for _, side := range group.pairs.sides {
+				rows, width := nodes+blockSize, side.Shape().Dim(1)
+				s.sides[g] = append(s.sides[g], Tensor{rows, width, make([]float32, rows*width)})
+			}
 		}
 	}
-	s.sides = make([][]Tensor, len(groups))
 	for g, group := range groups {
-		for _, side := range group.pairs.sides {
-			values, width := tensors.MustCopyFlatData[float32](side), side.Shape().Dim(1)
-			requireFinite("edge gradients", values)
-			s.sides[g] = append(s.sides[g], Tensor{nodes + blockSize, width, append(values, make([]float32, blockSize*width)...)})
+		for k, side := range group.pairs.sides {
+			tensors.MustConstFlatData(side, func(values []float32) {
+				requireFinite("edge gradients", values)
+				copy(s.sides[g][k].Values, values)
+			})
 		}
 	}
 }
@@ -116,12 +141,15 @@ func (s *scanner) close() {
 				compiled.Finalize()
 			}
 		}
+		if w.screener != nil {
+			w.screener.close()
+		}
 		w.release()
 	}
 }
 
 func (w *scanWorker) visit(s *scanner, block Block, visit func(Block)) {
-	if len(s.groups) == 1 && s.groups[0].mask == nil && s.dense == nil { // The usual case, which needs no copy.
+	if len(s.groups) == 1 && s.groups[0].mask == nil && s.dense == nil { // One output, which needs no copy.
 		output := w.run(s, 0, block)[0]
 		tensors.MustConstFlatData(output, func(values []float32) {
 			block.Values = values
@@ -154,8 +182,7 @@ func (w *scanWorker) run(s *scanner, g int, block Block) []*tensors.Tensor {
 	var inputs []any
 	for _, from := range []int{block.Row, block.Col} {
 		for _, side := range s.sides[g] {
-			input, err := tensors.FromShapeForBackend(w.backend.engine, 0, shapes.Make(dtypes.Float32, blockSize, side.Cols))
-			must(err)
+			input := w.backend.tensor(shapes.Make(dtypes.Float32, blockSize, side.Cols))
 			defer input.MustFinalizeAll()
 			must(tensors.AssignFlatData(input, side.Values[from*side.Cols:(from+blockSize)*side.Cols]))
 			inputs = append(inputs, input)
