@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"math"
-	"slices"
-	"sync"
 
 	"github.com/gauntlet/gauntlet/gnn"
 	"github.com/gauntlet/gauntlet/graphs"
@@ -100,82 +98,3 @@ func (a PGD) run(ctx context.Context, t Target, self Attack, learningRate float6
 
 // stepSeed gives a random model fresh noise at each step, so that the attack averages over it.
 func stepSeed(t Target, step int) int { return random.Stream(t.Seed, "steps").IntN(1<<30) + step }
-
-// An ascent takes projected steps on every pair of a graph.
-type ascent struct {
-	edges  []graphs.Edge
-	budget int
-	// listed has a bit for each pair, set if the step has it among the known flips.
-	listed []uint64
-	// flips is memory for a step's candidates.
-	flips []softFlip
-}
-
-func newAscent(g *graphs.Graph, budget int) *ascent {
-	return &ascent{edges: g.Edges(), budget: budget, listed: make([]uint64, graphs.Pairs(g.NumNodes())/64+1)}
-}
-
-func (a *ascent) bit(pair graphs.Edge) (word *uint64, mask uint64) {
-	k := uint64(pair.Index())
-	return &a.listed[k/64], 1 << (k % 64)
-}
-
-// known lists the current flips, and then the other edges.
-func (a *ascent) known(current []softFlip) []softFlip {
-	clear(a.listed)
-	flips := append(a.flips[:0], current...)
-	for _, f := range current {
-		word, mask := a.bit(f.Pair)
-		*word |= mask
-	}
-	for _, edge := range a.edges {
-		if word, mask := a.bit(edge); *word&mask == 0 {
-			*word |= mask
-			flips = append(flips, softFlip{Pair: edge, Sign: -1})
-		}
-	}
-	return flips
-}
-
-// step returns the pairs left with s > 0.
-//
-// The pairs that are edges or already have weight are few, and give a floor for the projection's shift.
-// Any other pair matters only if its step exceeds that floor, so a scan keeps just those.
-func (a *ascent) step(ctx context.Context, current []softFlip, gradient *gnn.EdgeGradient, rate float64) ([]softFlip, error) {
-	flips := a.known(current)
-	if err := ascend(flips, gradient, rate); err != nil {
-		return nil, err
-	}
-
-	var mutex sync.Mutex
-	const coarse = 0.02
-	floor, _ := shift(flips, a.budget, coarse)
-	known, limit := len(flips), len(flips)*3/2
-	threshold := func() float32 {
-		mutex.Lock()
-		defer mutex.Unlock()
-		return 0.999 * floor / float32(rate) // The margin keeps rounding in the division from hiding a pair.
-	}
-	err := gradient.Above(ctx, threshold, func(pairs []graphs.Edge, slopes []float32) {
-		mutex.Lock()
-		defer mutex.Unlock()
-		for i, pair := range pairs {
-			if word, mask := a.bit(pair); *word&mask == 0 && float32(rate)*slopes[i] > floor {
-				flips = append(flips, softFlip{pair, 1, float32(rate) * slopes[i]})
-			}
-		}
-		if len(flips) > limit {
-			floor, _ = shift(flips, a.budget, coarse)
-			flips = flips[:known+len(keepAbove(flips[known:], floor))]
-			limit = max(limit, len(flips)*3/2)
-		}
-	})
-	if a.flips = flips; err != nil {
-		return nil, err
-	}
-	project(flips, a.budget)
-	// Pairs arrive in any order, and the result must not depend on it.
-	joined := keepAbove(flips[known:], 0)
-	slices.SortFunc(joined, func(a, b softFlip) int { return cmp.Compare(a.Pair.Index(), b.Pair.Index()) })
-	return slices.Concat(keepAbove(flips[:known], 0), joined), nil
-}

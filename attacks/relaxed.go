@@ -76,14 +76,16 @@ func shift(flips []softFlip, budget int, precision float32) (low, high float32) 
 	}
 }
 
-// project moves the weights to the nearest point of {s ∈ [0,1]ⁿ: Σs ≤ budget}.
-func project(flips []softFlip, budget int) {
-	_, mu := shift(flips, budget, 1e-6)
+// project moves the weights to the nearest point of {s ∈ [0,1]ⁿ: Σs ≤ budget}. It returns a number just
+// below the shift, or 0: more flips with at most that weight would have made no difference.
+func project(flips []softFlip, budget int) (floor float32) {
+	floor, mu := shift(flips, budget, 1e-6)
 	for i, f := range flips {
 		if flips[i].Weight = 0; f.Weight > mu {
 			flips[i].Weight = min(f.Weight-mu, 1)
 		}
 	}
+	return floor
 }
 
 // above returns the flips with a weight over the threshold.

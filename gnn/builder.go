@@ -27,7 +27,11 @@ type builder struct {
 
 // node returns all the planned rows of a term.
 func (b *builder) node(t *term) *graph.Node {
-	if b.nodes[t] == nil {
+	switch value := b.settled[t]; {
+	case b.nodes[t] != nil:
+	case value != nil:
+		b.nodes[t] = b.input(value.Shape(), func() any { return value })
+	default:
 		b.nodes[t] = t.build(b, b.planned[t])
 	}
 	return b.nodes[t]

@@ -47,8 +47,8 @@ func (e *EdgeGradient) At(pairs []graphs.Edge) (gradient []float32, err error) {
 
 // pairProducts evaluates a group's factors at listed pairs.
 type pairProducts struct {
-	sides    []*tensors.Tensor
-	compiled *graph.Graph
+	sides            []*tensors.Tensor
+	compiled, bounds *graph.Graph
 }
 
 // hold takes the group's share of a step's outputs, and returns the rest.
@@ -62,8 +62,10 @@ func (g *useGroup) hold(outputs []*tensors.Tensor) []*tensors.Tensor {
 }
 
 func (g *useGroup) close() {
-	if g.pairs.compiled != nil {
-		g.pairs.compiled.Finalize()
+	for _, compiled := range []*graph.Graph{g.pairs.compiled, g.pairs.bounds} {
+		if compiled != nil {
+			compiled.Finalize()
+		}
 	}
 }
 

@@ -4,8 +4,6 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/gomlx/compute/dtypes"
-	"github.com/gomlx/compute/shapes"
 	"github.com/gomlx/gomlx/core/autodiff"
 	"github.com/gomlx/gomlx/core/graph"
 
@@ -89,7 +87,10 @@ func (b *Backend) NewLearningProbe(run *Trained, g *graphs.Graph, nodes []int, l
 	if p.groups, p.dense = groupUses(p.reverse), denseUses(p.reverse); len(p.groups)+len(p.dense) == 0 && tape.sawEdges {
 		failf("%w: the model turns the edges into a constant, so it has no edge gradient; attack a surrogate", ErrNotApplicable)
 	}
-	p.load(run)
+	if p.load(run); p.descent == nil {
+		p.forward.settled = settle(p.forward)
+		p.reverse.settled = p.forward.settled
+	}
 	return p, nil
 }
 
@@ -131,6 +132,10 @@ func (p *Probe) Close() {
 	for _, group := range p.groups {
 		group.close()
 	}
+	for _, value := range p.forward.settled {
+		value.MustFinalizeAll()
+	}
+	p.forward.settled = nil
 	p.scan.close()
 	p.release()
 }
@@ -203,8 +208,7 @@ func (g *useGroup) build(b *builder, loss *graph.Node) []*graph.Node {
 	}
 	for i, adjoint := range autodiff.Gradient(loss, outputs...) {
 		use := g.uses[i]
-		zeros := graph.Zeros(b.graph, shapes.Make(dtypes.Float32, use.output.size, use.output.width))
-		left := graph.ScatterSum(zeros, sparse.Indices(b.graph, b.planned[use.output]), b.flat(adjoint), true, true)
+		left := sparse.Spread(b.flat(adjoint), b.planned[use.output], use.output.size)
 		right := b.flat(b.node(use.input))
 		if use.operator.transposed {
 			left, right = right, left

@@ -41,8 +41,10 @@ type program struct {
 	weights map[*param]*tensors.Tensor
 	// frozen, if set, are constant weights that all replicas share, so that what depends only on them is computed once.
 	frozen Weights
-	lists  []*entryFeed
-	built  *builder
+	// settled terms have been computed already.
+	settled map[*term]*tensors.Tensor
+	lists   []*entryFeed
+	built   *builder
 }
 
 func newProgram(backend *Backend, t *tape, replicas int, requests []request, outputs func(b *builder) []*graph.Node) *program {

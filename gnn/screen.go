@@ -3,7 +3,6 @@ package gnn
 import (
 	"cmp"
 	"context"
-	"math"
 	"slices"
 	"sync/atomic"
 
@@ -31,7 +30,7 @@ func (e *EdgeGradient) Above(ctx context.Context, threshold func() float32, visi
 			visit(pairs, slopes)
 		})
 	}
-	sc := newScreen(s.sides[0][0], s.sides[0][1], s.nodes)
+	sc := newScreen(s.sides[0][0], s.sides[0][1], s.groups[0].bounds(e.probe.reverse.backend))
 	var started atomic.Int64
 	return s.onAllCores(func(_ int, w *scanWorker) error {
 		if w.screener == nil {
@@ -67,31 +66,26 @@ type bounded struct {
 	bound float32
 }
 
-func newScreen(left, right Tensor, nodes int) *screen {
-	width := left.Cols
-	lowest, highest, longest := make([]float32, width), make([]float32, width), make([]float32, width)
-	for j := range nodes {
-		for k, r := range right.Row(j) {
-			if r < lowest[k] {
-				lowest[k] = r
-			} else if r > highest[k] {
-				highest[k] = r
-			}
-		}
+// bounds returns each node's bound, and then the margin.
+func (g *useGroup) bounds(backend *Backend) []float32 {
+	if g.pairs.bounds == nil {
+		c := graph.NewGraph(backend.engine, "gradient bounds")
+		left, right := graph.Parameter(c, "left", g.pairs.sides[0].Shape()), graph.Parameter(c, "right", g.pairs.sides[1].Shape())
+		highest, lowest := graph.ReduceAndKeep(right, graph.ReduceMax, 0), graph.ReduceAndKeep(right, graph.ReduceMin, 0)
+		bounds := graph.ReduceSum(graph.Max(graph.Mul(left, highest), graph.Mul(left, lowest)), 1)
+		largest := graph.Mul(graph.ReduceAndKeep(graph.Abs(left), graph.ReduceMax, 0), graph.Max(highest, graph.Neg(lowest)))
+		margin := graph.MulScalar(graph.ReduceSum(largest, 1), float64(left.Shape().Dim(1))*0x1p-20)
+		must(c.Compile(graph.Concatenate([]*graph.Node{bounds, margin}, 0)))
+		g.pairs.bounds = c
 	}
-	sc := &screen{left: left, right: right, order: make([]bounded, nodes)}
-	for i := range nodes {
-		var bound float32
-		for k, l := range left.Row(i) {
-			size := float32(math.Abs(float64(l)))
-			if bound += l*(highest[k]+lowest[k]) + size*(highest[k]-lowest[k]); size > longest[k] {
-				longest[k] = size
-			}
-		}
-		sc.order[i] = bounded{int32(i), bound / 2}
-	}
-	for k, l := range longest {
-		sc.margin += float32(width) * 0x1p-20 * l * (highest[k] - lowest[k])
+	return take[float32](g.pairs.bounds.Run(g.pairs.sides[0], g.pairs.sides[1])[0])
+}
+
+func newScreen(left, right Tensor, bounds []float32) *screen {
+	nodes := len(bounds) - 1
+	sc := &screen{left, right, make([]bounded, nodes), bounds[nodes]}
+	for i := range sc.order {
+		sc.order[i] = bounded{int32(i), bounds[i]}
 	}
 	slices.SortFunc(sc.order, func(a, b bounded) int { return cmp.Compare(b.bound, a.bound) })
 	return sc

@@ -112,6 +112,16 @@ func WithReplicas(x *graph.Node, replicas int) *graph.Node {
 // Rows gathers the listed rows of x.
 func Rows(x *graph.Node, rows []int32) *graph.Node { return graph.Gather(x, Indices(x.Graph(), rows)) }
 
+// Spread returns a matrix of total rows that has those of x at the listed places, and zeros elsewhere.
+func Spread(x *graph.Node, places []int32, total int) *graph.Node {
+	from := slices.Repeat([]int32{int32(len(places))}, total)
+	for i, place := range places {
+		from[place] = int32(i)
+	}
+	zero := graph.Zeros(x.Graph(), shapes.Make(x.DType(), 1, dim(x, 1)))
+	return Rows(graph.Concatenate([]*graph.Node{x, zero}, 0), from)
+}
+
 // Indices returns the list as a constant that Gather and ScatterSum take.
 func Indices(g *graph.Graph, list []int32) *graph.Node { return Constant(g, list, len(list), 1) }
 
