@@ -25,14 +25,43 @@ type product struct {
 
 // sparseProduct multiplies by the sparse part of the operator, without its scaling.
 func (a Operator) sparseProduct(x Value) Value {
-	y := a.fixedProduct(x)
-	if a.changes != nil {
-		y = a.addChanges(y, x)
-		if a.fromAdjacency {
-			a.tape.uses = append(a.tape.uses, &product{a, x.term, y.term})
-		}
+	if a.changes == nil {
+		return a.fixedProduct(x)
+	}
+	var y Value
+	if a.isPlain() && x == a.tape.ones(a.cols()) {
+		y = a.changedDegrees(x)
+	} else {
+		y = a.addChanges(a.fixedProduct(x), x)
+	}
+	if a.fromAdjacency {
+		a.tape.uses = append(a.tape.uses, &product{a, x.term, y.term})
 	}
 	return y
+}
+
+// changedDegrees returns (fixed + changes)·ones. The host adds those up faster than it could lay them out.
+func (a Operator) changedDegrees(ones Value) Value {
+	return Value{a.tape.record(termKey{}, term{
+		size: a.rows(), width: 1, inputs: []*term{ones.term}, whole: true,
+		reads: func([]int32) [][]int32 { return [][]int32{allRows(a.cols())} },
+		build: func(b *builder, _ []int32) *graph.Node {
+			fixed := make([]float32, a.rows()*b.replicas)
+			for e := range a.fixed.All() {
+				for r := range b.replicas {
+					fixed[int(e.Row)*b.replicas+r] += e.Value
+				}
+			}
+			return hostInput(b, func(dst []float32) {
+				copy(dst, fixed)
+				for r, replica := range b.batch {
+					for _, e := range replica.changes[a.changes] {
+						dst[int(e.Row)*b.replicas+r] += e.Value
+					}
+				}
+			}, a.rows(), b.replicas, 1)
+		},
+	})}
 }
 
 func (a Operator) fixedProduct(x Value) Value {

@@ -77,15 +77,17 @@ func edgeNoise(g *graphs.Graph, add, remove float64) func(rng *rand.Rand) []grap
 		for k := range random.Each(rng, int64(len(edges)), remove) {
 			both(edges[k].U, edges[k].V, -1)
 		}
-		// The pairs come in ascending order, so one walk tells which of them are edges.
-		next := 0
+		// The pairs come in ascending order, so one walk finds their ends and tells which of them are edges.
+		next, v, first := 0, int64(0), int64(0)
 		for k := range random.Each(rng, pairs, add) {
+			for ; k >= first+v; v++ {
+				first += v
+			}
 			for taken[next] < k {
 				next++
 			}
 			if taken[next] != k {
-				pair := graphs.NthPair(k)
-				both(pair.U, pair.V, 1)
+				both(int32(k-first), int32(v), 1)
 			}
 		}
 		return changes
