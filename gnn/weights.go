@@ -103,6 +103,12 @@ func (p *param) from(weights Weights) Tensor {
 
 // putReplica copies rows of the given width into replica r of a [rows, replicas, width] array.
 func putReplica(dst, rows []float32, r, replicas, width int) {
+	if width == 1 { // Calling copy for each value would take several times as long.
+		for i, value := range rows {
+			dst[i*replicas+r] = value
+		}
+		return
+	}
 	for i := 0; i*width < len(rows); i++ {
 		copy(dst[(i*replicas+r)*width:], rows[i*width:(i+1)*width])
 	}

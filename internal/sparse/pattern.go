@@ -13,8 +13,9 @@ type Pattern struct {
 	row, col []int32
 	value    []float32
 
-	transposed *Pattern
-	layout     *layout
+	// limited is the transpose without the rows that have no gradient.
+	transposed, limited *Pattern
+	layout              *layout
 }
 
 // NewPattern takes the entries as parallel lists. A position may repeat, and nil values are all 1.
@@ -35,7 +36,7 @@ func Selection(picks []int32, total int) *Pattern {
 }
 
 // LimitGradient promises that only the rows for which live is true have a gradient, so that the
-// reverse pass can skip the others. It is for products without weights.
+// reverse pass can skip the others. It is for products without weights, and one that is split ignores it.
 func (p *Pattern) LimitGradient(live func(row int32) bool) {
 	var kept []int32
 	for e, row := range p.row {
@@ -43,7 +44,7 @@ func (p *Pattern) LimitGradient(live func(row int32) bool) {
 			kept = append(kept, int32(e))
 		}
 	}
-	p.transposed = &Pattern{rows: p.cols, cols: p.rows, row: Pick(p.col, kept), col: Pick(p.row, kept), value: Pick(p.value, kept)}
+	p.limited = &Pattern{rows: p.cols, cols: p.rows, row: Pick(p.col, kept), col: Pick(p.row, kept), value: Pick(p.value, kept)}
 }
 
 // transpose keeps the order of the entries, so that one weight vector serves both.
@@ -65,17 +66,29 @@ func (p *Pattern) split() (pieces, sums *Pattern) {
 	if len(l.tiles(len(p.row))) < 2*pieceLength {
 		return nil, nil
 	}
-	pieces = &Pattern{cols: p.cols, row: make([]int32, len(p.row)), col: p.col, value: p.value}
 	sums = &Pattern{rows: p.rows}
+	var cuts [][]int32
 	for r, entries := range l.entries {
 		for piece := range slices.Chunk(entries, pieceLength) {
-			for _, e := range piece {
-				pieces.row[e] = int32(len(sums.row))
-			}
-			sums.row, sums.col = append(sums.row, int32(r)), append(sums.col, int32(len(sums.row)))
+			sums.row, cuts = append(sums.row, int32(r)), append(cuts, piece)
 		}
 	}
-	pieces.rows, sums.cols = len(sums.row), len(sums.row)
+	// Numbered by length, the pieces leave their tiles already in order.
+	order := make([]int, len(cuts))
+	for k := range order {
+		order[k] = k
+	}
+	slices.SortFunc(order, func(a, b int) int {
+		return cmp.Or(cmp.Compare(len(cuts[a]), len(cuts[b])), cmp.Compare(p.col[cuts[a][0]], p.col[cuts[b][0]]))
+	})
+	pieces = &Pattern{rows: len(cuts), cols: p.cols, row: make([]int32, len(p.row)), col: p.col, value: p.value}
+	sums.cols, sums.col = len(cuts), make([]int32, len(cuts))
+	for number, k := range order {
+		sums.col[k] = int32(number)
+		for _, e := range cuts[k] {
+			pieces.row[e] = int32(number)
+		}
+	}
 	return pieces, sums
 }
 

@@ -29,9 +29,6 @@ func Product(p *Pattern, weights, x *graph.Node) *graph.Node {
 		messages := weigh(Rows(x, p.col), p.value, weights)
 		return graph.ScatterSum(zeros(x, p.rows), Indices(x.Graph(), p.row), messages, slices.IsSorted(p.row), false)
 	}
-	if pieces, sums := p.split(); pieces != nil {
-		return tiledProduct(sums, nil, tiledProduct(pieces, weights, x))
-	}
 	return tiledProduct(p, weights, x)
 }
 
@@ -42,7 +39,13 @@ func Product(p *Pattern, weights, x *graph.Node) *graph.Node {
 // records the adjoint, and those on the inputs use it. A row of zeros links them in the graph.
 func tiledProduct(p *Pattern, weights, x *graph.Node) *graph.Node {
 	var adjoint *graph.Node
-	source, link := hook(x, func() *graph.Node { return Product(p.transpose(), weights, adjoint) })
+	pieces, sums := p.split()
+	source, link := hook(x, func() *graph.Node {
+		if p.limited != nil && pieces == nil {
+			return Product(p.limited, nil, adjoint)
+		}
+		return Product(p.transpose(), weights, adjoint)
+	})
 	var factors *graph.Node
 	if weights != nil {
 		var weightsLink *graph.Node
@@ -55,13 +58,20 @@ func tiledProduct(p *Pattern, weights, x *graph.Node) *graph.Node {
 		})
 		link = graph.Add(link, weightsLink)
 	}
+	if pieces != nil {
+		return recordAdjoint(sumTiles(sums, nil, sumTiles(pieces, factors, source, graph.StopGradient(link)), link), &adjoint)
+	}
+	return recordAdjoint(sumTiles(p, factors, source, link), &adjoint)
+}
 
+// sumTiles returns (pattern ∘ factors)·x. Empty rows take the value of zero.
+func sumTiles(p *Pattern, factors, x, zero *graph.Node) *graph.Node {
 	l, replicas, width := p.byLength(), dim(x, 1), dim(x, 2)
 	var sums []*graph.Node
 	for _, tile := range l.tiles(tileFloats / (replicas * width)) {
 		slots := l.slots(tile)
 		length := len(slots) / len(tile)
-		messages := graph.Gather(source, Constant(x.Graph(), Pick(p.col, slots), length, len(tile), 1))
+		messages := graph.Gather(x, Constant(x.Graph(), Pick(p.col, slots), length, len(tile), 1))
 		if p.value != nil {
 			messages = graph.Mul(messages, Constant(x.Graph(), Pick(p.value, slots), length, len(tile), 1, 1))
 		}
@@ -70,8 +80,7 @@ func tiledProduct(p *Pattern, weights, x *graph.Node) *graph.Node {
 		}
 		sums = append(sums, graph.ReduceSum(messages, 0))
 	}
-	stacked := graph.Concatenate(append(sums, graph.BroadcastToDims(link, 1, replicas, width)), 0)
-	return recordAdjoint(Rows(stacked, l.position), &adjoint)
+	return Rows(graph.Concatenate(append(sums, graph.BroadcastToDims(zero, 1, replicas, width)), 0), l.position)
 }
 
 // recordAdjoint returns y, and stores its adjoint when the reverse pass reaches it.
