@@ -49,7 +49,8 @@ func TestASparseStepOfPGDEqualsADenseOne(t *testing.T) {
 			dense = append(dense, newSoftFlip(data.Graph, pair))
 		}
 		ascent := newAscent(data.Graph, 30)
-		for range 3 {
+		for _, guess := range []float32{0, 1e-9, 1e9} { // The last is far too high.
+			ascent.shifts = [2]float32{guess, guess}
 			_, gradient, _ := probe.Gradient(changesOf(sparse))
 			sparse = kit.Must(ascent.step(t.Context(), sparse, gradient, 50))
 			kit.Must(0, ascend(dense, gradient, 50))

@@ -13,16 +13,18 @@ import (
 	kit "github.com/gauntlet/gauntlet/internal/testkit"
 )
 
+func normals(rng *rand.Rand, count int) (values []float32) {
+	for range count {
+		values = append(values, float32(rng.NormFloat64()))
+	}
+	return values
+}
+
 // Row r has r entries, which gives an empty row, repeated positions, and enough lengths to be split.
 func TestProductAndItsGradientsAgreeWithLoops(t *testing.T) {
 	const rows, cols, replicas, width = 100, 40, 2, 3
 	rng := rand.New(rand.NewPCG(1, 1))
-	draw := func(count int) (values []float32) {
-		for range count {
-			values = append(values, float32(rng.NormFloat64()))
-		}
-		return values
-	}
+	draw := func(count int) []float32 { return normals(rng, count) }
 	var row, col []int32
 	for r := range int32(rows) {
 		for range r {
