@@ -33,10 +33,11 @@ func (a *ascent) bit(pair graphs.Edge) (word *uint64, mask uint64) {
 // known lists the current flips, and then the other edges.
 func (a *ascent) known(current []softFlip) []softFlip {
 	clear(a.listed)
-	flips := append(a.flips[:0], current...)
+	flips := a.flips[:0]
 	for _, f := range current {
 		word, mask := a.bit(f.Pair)
 		*word |= mask
+		flips = append(flips, f)
 	}
 	for _, edge := range a.edges {
 		if word, mask := a.bit(edge); *word&mask == 0 {
