@@ -63,10 +63,10 @@ func follow(t Target, goals []goal) (team followers) {
 	return team
 }
 
-// An ascent adds a gradient to the weights of some flips.
-type ascent func([]softFlip) error
+// A climb adds a gradient to the weights of some flips.
+type climb func([]softFlip) error
 
-func (team followers) ascent(flips []graphs.Edge, seed int) (_ ascent, err error) {
+func (team followers) climb(flips []graphs.Edge, seed int) (_ climb, err error) {
 	gradients := make([]*gnn.EdgeGradient, len(team))
 	for i, f := range team {
 		if gradients[i], err = f.gradient(flips, seed); err != nil {

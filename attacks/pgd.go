@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"math"
-	"slices"
-	"sync"
 
 	"github.com/gauntlet/gauntlet/gnn"
 	"github.com/gauntlet/gauntlet/graphs"
@@ -68,6 +66,7 @@ func (a PGD) run(ctx context.Context, t Target, self Attack, learningRate float6
 	defer probe.Close()
 
 	var state pgdState
+	ascent := newAscent(t.Graph, t.Flips())
 	err = Iterate(ctx, t, self, a.Steps, &state, func(i int) error {
 		if err := requireMemory(2000*float64(len(state.Flips)), "at this rate very many pairs keep a weight, so raise it"); err != nil {
 			return err
@@ -84,7 +83,7 @@ func (a PGD) run(ctx context.Context, t Target, self Attack, learningRate float6
 		if err != nil {
 			return err
 		}
-		if next.Flips, err = ascendAll(ctx, t, state.Flips, gradient, a.Rate/math.Sqrt(float64(i+1))); err == nil {
+		if next.Flips, err = ascent.step(ctx, state.Flips, gradient, a.Rate/math.Sqrt(float64(i+1))); err == nil {
 			state = next
 		}
 		return err
@@ -99,55 +98,3 @@ func (a PGD) run(ctx context.Context, t Target, self Attack, learningRate float6
 
 // stepSeed gives a random model fresh noise at each step, so that the attack averages over it.
 func stepSeed(t Target, step int) int { return random.Stream(t.Seed, "steps").IntN(1<<30) + step }
-
-// ascendAll takes one projected step on every pair, and returns those left with s > 0.
-//
-// The pairs that are edges or already have weight are few, and give a floor for the projection's shift.
-// Any other pair matters only if its step exceeds that floor, so a scan keeps just those.
-func ascendAll(ctx context.Context, t Target, current []softFlip, gradient *gnn.EdgeGradient, rate float64) ([]softFlip, error) {
-	n, budget := t.Graph.NumNodes(), t.Flips()
-	flips, listed := slices.Clone(current), make(map[graphs.Edge]struct{}, len(current)+t.Graph.NumEdges())
-	for _, f := range current {
-		listed[f.Pair] = struct{}{}
-	}
-	for _, edge := range t.Graph.Edges() {
-		if _, found := listed[edge]; !found {
-			flips, listed[edge] = append(flips, softFlip{Pair: edge, Sign: -1}), struct{}{}
-		}
-	}
-	if err := ascend(flips, gradient, rate); err != nil {
-		return nil, err
-	}
-
-	var mutex sync.Mutex
-	const coarse = 0.05
-	floor, _ := shift(flips, budget, coarse)
-	known, limit := len(flips), 2*len(flips)
-	err := gradient.Scan(ctx, func(block gnn.Block) {
-		mutex.Lock()
-		threshold := floor
-		mutex.Unlock()
-		var found []softFlip
-		// The margin keeps rounding in the division from hiding a pair.
-		for pair, slope := range block.Above(0.999*threshold/float32(rate), n) {
-			if _, isListed := listed[pair]; !isListed {
-				found = append(found, softFlip{pair, 1, float32(rate) * slope})
-			}
-		}
-		mutex.Lock()
-		defer mutex.Unlock()
-		if flips = append(flips, found...); len(flips) > limit {
-			floor, _ = shift(flips, budget, coarse)
-			flips = append(flips[:known], above(flips[known:], floor)...)
-			limit = max(limit, len(flips)*3/2)
-		}
-	})
-	if err != nil {
-		return nil, err
-	}
-	project(flips, budget)
-	// Blocks finish in any order, and the result must not depend on it.
-	joined := above(flips[known:], 0)
-	slices.SortFunc(joined, func(a, b softFlip) int { return cmp.Compare(a.Pair.Index(), b.Pair.Index()) })
-	return append(above(flips[:known], 0), joined...), nil
-}

@@ -21,7 +21,8 @@ func newSoftFlip(g *graphs.Graph, pair graphs.Edge) softFlip {
 }
 
 // changesOf returns what the flips add to the adjacency.
-func changesOf(flips []softFlip) (changes []graphs.Entry) {
+func changesOf(flips []softFlip) []graphs.Entry {
+	changes := make([]graphs.Entry, 0, 2*len(flips))
 	for _, f := range flips {
 		if value := f.Sign * f.Weight; value != 0 {
 			changes = append(changes, graphs.Entry{Row: f.Pair.U, Col: f.Pair.V, Value: value}, graphs.Entry{Row: f.Pair.V, Col: f.Pair.U, Value: value})
@@ -70,19 +71,21 @@ func shift(flips []softFlip, budget int, precision float32) (low, high float32) 
 		case fits(middle):
 			high = middle
 		default:
-			low, weights = middle, slices.DeleteFunc(weights, func(w float32) bool { return w <= middle })
+			low, weights = middle, keep(weights, func(w float32) bool { return w > middle })
 		}
 	}
 }
 
-// project moves the weights to the nearest point of {s ∈ [0,1]ⁿ: Σs ≤ budget}.
-func project(flips []softFlip, budget int) {
-	_, mu := shift(flips, budget, 1e-6)
+// project moves the weights to the nearest point of {s ∈ [0,1]ⁿ: Σs ≤ budget}. It returns a number just
+// below the shift, or 0: more flips with at most that weight would have made no difference.
+func project(flips []softFlip, budget int) (floor float32) {
+	floor, mu := shift(flips, budget, 1e-6)
 	for i, f := range flips {
 		if flips[i].Weight = 0; f.Weight > mu {
 			flips[i].Weight = min(f.Weight-mu, 1)
 		}
 	}
+	return floor
 }
 
 // above returns the flips with a weight over the threshold.
@@ -93,6 +96,22 @@ func above(flips []softFlip, threshold float32) (kept []softFlip) {
 		}
 	}
 	return kept
+}
+
+// keepAbove is above in place.
+func keepAbove(flips []softFlip, threshold float32) []softFlip {
+	return keep(flips, func(f softFlip) bool { return f.Weight > threshold })
+}
+
+// keep is slices.DeleteFunc's opposite, without a branch that the processor would guess wrong.
+func keep[T any](list []T, wanted func(T) bool) []T {
+	count := 0
+	for _, item := range list {
+		if list[count] = item; wanted(item) {
+			count++
+		}
+	}
+	return list[:count]
 }
 
 // heaviest returns the pairs of up to count flips with the largest positive weights, largest first.

@@ -48,9 +48,11 @@ func TestASparseStepOfPGDEqualsADenseOne(t *testing.T) {
 		for _, pair := range kit.AllPairs(700) {
 			dense = append(dense, newSoftFlip(data.Graph, pair))
 		}
-		for range 3 {
+		ascent := newAscent(data.Graph, 30)
+		for _, guess := range []float32{0, 1e-9, 1e9} { // The last is far too high.
+			ascent.shifts = [2]float32{guess, guess}
 			_, gradient, _ := probe.Gradient(changesOf(sparse))
-			sparse = kit.Must(ascendAll(t.Context(), target, sparse, gradient, 50))
+			sparse = kit.Must(ascent.step(t.Context(), sparse, gradient, 50))
 			kit.Must(0, ascend(dense, gradient, 50))
 			project(dense, 30)
 		}

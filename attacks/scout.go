@@ -71,14 +71,14 @@ func (a Scout) run(ctx context.Context, t Target, self Attack, loss string, roun
 			team.close()
 			team = follow(t, goals)
 		}
-		climb, err := team.ascent(state.Flips, stepSeed(t, i*a.Draws))
+		addSlopes, err := team.climb(state.Flips, stepSeed(t, i*a.Draws))
 		if err != nil {
 			return err
 		}
-		leads, err := search(t.Graph, climb, state, size, random.Stream(t.Seed, fmt.Sprint("round ", i)))
+		leads, err := search(t.Graph, addSlopes, state, size, random.Stream(t.Seed, fmt.Sprint("round ", i)))
 		for draw := 1; draw < a.Draws && err == nil && team.random(); draw++ {
-			if climb, err = team.ascent(state.Flips, stepSeed(t, i*a.Draws+draw)); err == nil {
-				err = climb(leads)
+			if addSlopes, err = team.climb(state.Flips, stepSeed(t, i*a.Draws+draw)); err == nil {
+				err = addSlopes(leads)
 			}
 		}
 		if err != nil {
@@ -96,7 +96,7 @@ func (a Scout) run(ctx context.Context, t Target, self Attack, loss string, roun
 
 // search returns the pairs with the steepest slopes that it finds, other than those already flipped.
 // It tries the edges and the earlier leads, and then pairs made of a lead's end and any node, or of two leads' ends.
-func search(g *graphs.Graph, climb ascent, state scoutState, size int, rng *rand.Rand) (leads []softFlip, err error) {
+func search(g *graphs.Graph, addSlopes climb, state scoutState, size int, rng *rand.Rand) (leads []softFlip, err error) {
 	const generations, leadsPerNode = 3, 4
 	seen := make(map[graphs.Edge]bool, g.NumEdges()+generations*size)
 	for _, flip := range state.Flips {
@@ -126,7 +126,7 @@ func search(g *graphs.Graph, climb ascent, state scoutState, size int, rng *rand
 			try(leadsEnd(), anyNode())
 			try(leadsEnd(), leadsEnd())
 		}
-		if err := climb(block); err != nil {
+		if err := addSlopes(block); err != nil {
 			return nil, err
 		}
 		leads, _ = apart(append(leads, above(block, 0)...), leadsPerNode)

@@ -19,15 +19,19 @@ type builder struct {
 	nodes map[*term]*graph.Node
 	// feeds make the computation's inputs at each step, in order.
 	feeds []func() any
-	// listsBuilt counts the entry lists added so far.
-	listsBuilt int
+	// fitted are the entry lists whose shapes this computation has fixed.
+	fitted []*entryFeed
 	// baked inputs are drawn once and become constants, for a computation that someone else will run.
 	baked bool
 }
 
 // node returns all the planned rows of a term.
 func (b *builder) node(t *term) *graph.Node {
-	if b.nodes[t] == nil {
+	switch value := b.settled[t]; {
+	case b.nodes[t] != nil:
+	case value != nil:
+		b.nodes[t] = b.input(value.Shape(), func() any { return value })
+	default:
 		b.nodes[t] = t.build(b, b.planned[t])
 	}
 	return b.nodes[t]
@@ -56,11 +60,6 @@ func (b *builder) flat(x *graph.Node) *graph.Node {
 	return graph.Reshape(sparse.WithReplicas(x, b.replicas), -1, x.Shape().Dim(2))
 }
 
-// gather picks flat rows of a term that was planned whole.
-func (b *builder) gather(t *term, indices *graph.Node) *graph.Node {
-	return graph.Gather(b.flat(b.node(t)), indices)
-}
-
 // input adds an input whose value, a tensor or a donated buffer, feed returns at each step.
 func (b *builder) input(shape shapes.Shape, feed func() any) *graph.Node {
 	if b.baked {
@@ -76,13 +75,18 @@ func hostInput[T int32 | float32](b *builder, fill func(dst []T), dims ...int) *
 	var tensor *tensors.Tensor
 	return b.input(shape, func() any {
 		if tensor == nil {
-			var err error
-			tensor, err = tensors.FromShapeForBackend(b.backend.engine, 0, shape)
-			must(err)
+			tensor = b.backend.tensor(shape)
 		}
 		tensors.MustMutableFlatData(tensor, fill)
 		return tensor
 	})
+}
+
+// tensor returns a tensor that the host can fill and the backend read, without a copy where they share memory.
+func (b *Backend) tensor(shape shapes.Shape) *tensors.Tensor {
+	t, err := tensors.FromShapeForBackend(b.engine, 0, shape)
+	must(err)
+	return t
 }
 
 // random adds an input that each replica draws from its own stream.

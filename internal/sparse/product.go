@@ -12,6 +12,10 @@ import (
 // tileFloats bounds what one gather writes, so that the sum over it reads from the core's own cache.
 const tileFloats = 128 << 10
 
+// Tiles reports whether products should avoid scatters. XLA fuses an edge list well, and compiles it
+// several times faster than the tiles.
+func Tiles(g *graph.Graph) bool { return g.Backend().Name() != xla.BackendName }
+
 // Product returns (pattern ∘ weights)·x for each replica. x is [cols, replicas, width] and the result
 // [rows, replicas, width]. weights is nil or [entries, replicas, 1]; either side may have one replica.
 func Product(p *Pattern, weights, x *graph.Node) *graph.Node {
@@ -21,13 +25,9 @@ func Product(p *Pattern, weights, x *graph.Node) *graph.Node {
 	if len(p.row) == 0 {
 		return zeros(x, p.rows)
 	}
-	if x.Graph().Backend().Name() == xla.BackendName {
-		// XLA fuses an edge list well, and compiles it several times faster than the tiles.
+	if !Tiles(x.Graph()) {
 		messages := weigh(Rows(x, p.col), p.value, weights)
 		return graph.ScatterSum(zeros(x, p.rows), Indices(x.Graph(), p.row), messages, slices.IsSorted(p.row), false)
-	}
-	if pieces, sums := p.split(); pieces != nil {
-		return tiledProduct(sums, nil, tiledProduct(pieces, weights, x))
 	}
 	return tiledProduct(p, weights, x)
 }
@@ -39,7 +39,13 @@ func Product(p *Pattern, weights, x *graph.Node) *graph.Node {
 // records the adjoint, and those on the inputs use it. A row of zeros links them in the graph.
 func tiledProduct(p *Pattern, weights, x *graph.Node) *graph.Node {
 	var adjoint *graph.Node
-	source, link := hook(x, func() *graph.Node { return Product(p.transpose(), weights, adjoint) })
+	pieces, sums := p.split()
+	source, link := hook(x, func() *graph.Node {
+		if p.limited != nil && pieces == nil {
+			return Product(p.limited, nil, adjoint)
+		}
+		return Product(p.transpose(), weights, adjoint)
+	})
 	var factors *graph.Node
 	if weights != nil {
 		var weightsLink *graph.Node
@@ -52,13 +58,20 @@ func tiledProduct(p *Pattern, weights, x *graph.Node) *graph.Node {
 		})
 		link = graph.Add(link, weightsLink)
 	}
+	if pieces != nil {
+		return recordAdjoint(sumTiles(sums, nil, sumTiles(pieces, factors, source, graph.StopGradient(link)), link), &adjoint)
+	}
+	return recordAdjoint(sumTiles(p, factors, source, link), &adjoint)
+}
 
+// sumTiles returns (pattern ∘ factors)·x. Empty rows take the value of zero.
+func sumTiles(p *Pattern, factors, x, zero *graph.Node) *graph.Node {
 	l, replicas, width := p.byLength(), dim(x, 1), dim(x, 2)
 	var sums []*graph.Node
 	for _, tile := range l.tiles(tileFloats / (replicas * width)) {
 		slots := l.slots(tile)
 		length := len(slots) / len(tile)
-		messages := graph.Gather(source, Constant(x.Graph(), Pick(p.col, slots), length, len(tile), 1))
+		messages := graph.Gather(x, Constant(x.Graph(), Pick(p.col, slots), length, len(tile), 1))
 		if p.value != nil {
 			messages = graph.Mul(messages, Constant(x.Graph(), Pick(p.value, slots), length, len(tile), 1, 1))
 		}
@@ -67,17 +80,21 @@ func tiledProduct(p *Pattern, weights, x *graph.Node) *graph.Node {
 		}
 		sums = append(sums, graph.ReduceSum(messages, 0))
 	}
-	stacked := graph.Concatenate(append(sums, graph.BroadcastToDims(link, 1, replicas, width)), 0)
-	return graph.IdentityWithCustomGradient(Rows(stacked, l.position), func(_, v *graph.Node) *graph.Node {
-		adjoint = v
+	return Rows(graph.Concatenate(append(sums, graph.BroadcastToDims(zero, 1, replicas, width)), 0), l.position)
+}
+
+// recordAdjoint returns y, and stores its adjoint when the reverse pass reaches it.
+func recordAdjoint(y *graph.Node, adjoint **graph.Node) *graph.Node {
+	return graph.IdentityWithCustomGradient(y, func(_, v *graph.Node) *graph.Node {
+		*adjoint = v
 		return v
 	})
 }
 
-// hook returns x cut off from gradients, and a [1, 1, 1] zero through which x receives the given one instead.
+// hook returns x cut off from gradients, and a single zero through which x receives the given one instead.
 func hook(x *graph.Node, gradient func() *graph.Node) (detached, link *graph.Node) {
 	hooked := graph.IdentityWithCustomGradient(x, func(_, _ *graph.Node) *graph.Node { return gradient() })
-	first := graph.Slice(hooked, graph.AxisElem(0), graph.AxisElem(0), graph.AxisElem(0))
+	first := graph.Slice(hooked, graph.AxisElem(0).Spacer())
 	link = graph.Sub(first, graph.StopGradient(first))
 	return graph.StopGradient(hooked), link
 }
@@ -103,6 +120,16 @@ func WithReplicas(x *graph.Node, replicas int) *graph.Node {
 
 // Rows gathers the listed rows of x.
 func Rows(x *graph.Node, rows []int32) *graph.Node { return graph.Gather(x, Indices(x.Graph(), rows)) }
+
+// Spread returns a matrix of total rows that has those of x at the listed places, and zeros elsewhere.
+func Spread(x *graph.Node, places []int32, total int) *graph.Node {
+	from := slices.Repeat([]int32{int32(len(places))}, total)
+	for i, place := range places {
+		from[place] = int32(i)
+	}
+	zero := graph.Zeros(x.Graph(), shapes.Make(x.DType(), 1, dim(x, 1)))
+	return Rows(graph.Concatenate([]*graph.Node{x, zero}, 0), from)
+}
 
 // Indices returns the list as a constant that Gather and ScatterSum take.
 func Indices(g *graph.Graph, list []int32) *graph.Node { return Constant(g, list, len(list), 1) }
