@@ -58,7 +58,7 @@ var registry = []struct {
 	{Defence, robust.Smoothed{}, "trains under the noise that certify uses"},
 	{Defence, robust.Noisy{}, "NoisyGNN: Gaussian noise on the first hidden state"},
 	{Defence, robust.AARS{}, "AARS: similarity pruning, top-K attention and a random second view"},
-	{Defence, robust.SelfTrain{Base: robust.APPNP{}}, "learns from a teacher's pseudo-labels, with edges between similar nodes; alone it wraps appnp"},
+	{Defence, robust.SelfTrain{}, "learns from a teacher's pseudo-labels, with edges between similar nodes"},
 	{Attack, attacks.Published{}, "Pro-GNN's Metattack graphs of the benchmarks, at 5 to 25%"},
 	{Attack, attacks.Metattack{}, "poisons by exact meta-gradients"},
 	{Attack, attacks.PGD{}, "projected gradient ascent on all pairs"},

@@ -12,8 +12,8 @@ import (
 )
 
 // ParseModel reads a model as the command line takes it: a base and its defences joined by "+", with
-// options after ":", as in "gin+noisy:beta=0.05". A defence alone wraps a GCN, unless it is
-// registered with a base. An option that a defence lacks goes to what it wraps. The value "tune", values joined by "|", or the option
+// options after ":", as in "gin+noisy:beta=0.05". A defence alone wraps a GCN. An option that a
+// defence lacks goes to what it wraps. The value "tune", values joined by "|", or the option
 // "restarts" give a Tuned model.
 //
 // An option that holds a model or an attack takes it in brackets, as in "advtrain:attack=(pgd:loss=cw,steps=9)".
@@ -38,7 +38,7 @@ func parseModel(text string) (gnn.Model, error) {
 		switch {
 		case err != nil:
 			return nil, err
-		case kind == Defence && (i > 0 || options.Base(zero) == nil):
+		case kind == Defence:
 			model = options.WithBase(zero.(gnn.Model), model)
 		case i > 0:
 			return nil, fmt.Errorf("%s is a base, so it must come first", name)

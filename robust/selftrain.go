@@ -18,7 +18,6 @@ import (
 //
 // N is what no attack on the edges can change.
 type SelfTrain struct {
-	// Base is an APPNP by default.
 	Base        gnn.Model
 	Teacher     gnn.Model `option:"teacher" help:"the model that makes the pseudo-labels (default: appnp:epochs=60,rate=0.03)"`
 	Share       float64   `option:"share" default:"0.8" in:"(0,1]" tune:"0.6|0.8|1" help:"share of each class that is pseudo-labelled"`
@@ -40,7 +39,7 @@ func (m SelfTrain) Forward(p *gnn.Pass, x gnn.Value, a gnn.Operator) gnn.Value {
 	if !m.TeacherOnly {
 		a = a.Plus(anchors)
 	}
-	return or(m.Base, APPNP{}).Forward(p, x, a)
+	return orGCN(m.Base).Forward(p, x, a)
 }
 
 // A teacher loses the edges at the cut nodes, and gains the anchors.
