@@ -37,6 +37,7 @@ var all = withRegistered([]attacks.Attack{
 	attacks.PRBCD{Objective: quick, Steps: 8}, attacks.GRBCD{Objective: quick, Steps: 8},
 	attacks.Scout{Objective: quick, Block: 200, Round: 8}, attacks.Pole{Steps: 2, Surrogate: robust.SVD{Base: quick.Surrogate, Rank: 4}},
 	attacks.Scout{Block: 200, Round: 8, Surrogate: robust.AARS{Base: robust.Noisy{Base: quick.Surrogate, Inference: true}, K: 3}},
+	attacks.Mole{Surrogate: selfTrained, Block: 200, Round: 8, Retrain: 100},
 	attacks.Nettack{}, attacks.Nettack{Change: "both", Influencers: 2, Nodes: []int{14, 28}},
 	attacks.FGA{Surrogate: quick.Surrogate, Nodes: []int{14, 28}},
 	attacks.FeatureFlip{}, attacks.FeatureNoise{}, attacks.FeaturePGD{Objective: quick, Steps: 8},
@@ -173,8 +174,8 @@ func (s *session) run(attack attacks.Attack, budget, limit int) (graphs.Perturba
 func newSession() *session { return &session{held: map[string]reflect.Value{}} }
 
 func TestAnInterruptedAttackResumesWithTheSameFlips(t *testing.T) {
-	resumed := 0
-	for _, attack := range all {
+	resumed, betweenTrainings := 0, attacks.Mole{Surrogate: selfTrained, Block: 200, Round: 1, Retrain: 3}
+	for _, attack := range append(all, betweenTrainings) {
 		whole, s := newSession(), newSession()
 		want := kit.Must(whole.run(attack, 9, -1))
 		if whole.steps == 0 {

@@ -34,6 +34,7 @@ var models = withRegistered([]gnn.Model{
 	robust.MidGCN{Hidden: 16, Rate: 0.05, Epochs: 40}, robust.RUNG{Steps: 3, Hidden: 16, Epochs: 40}, robust.SoftMedian{K: 8, Hidden: 8, Epochs: 40},
 	robust.Lipschitz{Base: gin}, robust.Lipschitz{Base: gcn, Penalty: "gradient"},
 	robust.AdvTrain{Base: gcn, Attack: attacks.Adversary{Attack: attacks.GRBCD{Steps: 2}}},
+	robust.APPNP{Epochs: 40}, selfTrain, robust.AARS{Base: selfTrain}, robust.SelfTrain{Base: robust.Guard{Base: gin}, Teacher: selfTrain},
 	robust.Smoothed{Base: gcn, On: "features"}, robust.Smoothed{Base: robust.Jaccard{Base: gcn}},
 })
 
