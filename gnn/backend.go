@@ -14,6 +14,8 @@ import (
 	"github.com/gomlx/go-xla/compute/xla"
 	"github.com/gomlx/go-xla/installer"
 	"github.com/gomlx/go-xla/pjrt"
+
+	"github.com/gauntlet/gauntlet/internal/room"
 )
 
 // A Backend is where computations run. It is safe for concurrent use.
@@ -36,6 +38,10 @@ type Backend struct {
 // The activation arena is off: some operations never return their buffers, and it lies outside the collector's reach.
 const goConfig = "intra_call_parallelism=1,ops_sequential,creation_order,activation_arena=false,no_probe"
 
+// largeHeap is the size above which a released engine is dropped. It keeps every buffer that it has
+// used, and those of a training, a prediction and an attack would add up.
+const largeHeap = 512 << 20
+
 // Exclusive returns the backend for one goroutine's long use, until release is called. Goroutines that
 // share a Go engine pass its buffers between their cores' caches, which can halve their speed.
 func (b *Backend) Exclusive() (own *Backend, release func()) {
@@ -49,6 +55,9 @@ func (b *Backend) Exclusive() (own *Backend, release func()) {
 		own.engine, _ = gobackend.New(goConfig) // This configuration opened b.
 	}
 	return own, sync.OnceFunc(func() {
+		if room.Live() > largeHeap {
+			return
+		}
 		select {
 		case b.idle <- own.engine:
 		default:
@@ -62,6 +71,7 @@ var backends = map[string]func() (*Backend, error){
 		if err := os.Setenv(envutil.GoBackendPinWorkers, "false"); err != nil {
 			return nil, err
 		}
+		room.Pace()
 		engine, err := gobackend.New(goConfig)
 		idle := make(chan compute.Backend, 2*runtime.NumCPU())
 		return &Backend{name: "go", engine: engine, replicas: 5, ballast: make([]byte, 48<<20), idle: idle}, err

@@ -6,6 +6,7 @@ import (
 	"iter"
 	"math"
 	"slices"
+	"sync"
 )
 
 // An Entry is one value of a sparse matrix.
@@ -28,22 +29,50 @@ type Matrix struct {
 	starts []int
 	cols   []int32
 	values []float32
+
+	normsOnce    sync.Once `fingerprint:"-"`
+	squaredNorms []float64 `fingerprint:"-"`
 }
 
 // NewMatrix builds a matrix from entries in any order. Entries at one position add up, and zeros are dropped.
 func NewMatrix(rows, cols int, entries []Entry) (*Matrix, error) {
-	if rows < 0 || cols < 0 || rows > math.MaxInt32 || cols > math.MaxInt32 {
-		return nil, fmt.Errorf("a matrix cannot have %d rows and %d columns", rows, cols)
+	if err := checkShape(rows, cols); err != nil {
+		return nil, err
 	}
 	for _, e := range entries {
 		if e.Row < 0 || int(e.Row) >= rows || e.Col < 0 || int(e.Col) >= cols {
 			return nil, fmt.Errorf("entry (%d, %d) lies outside the %d×%d matrix", e.Row, e.Col, rows, cols)
 		}
-		if v := float64(e.Value); math.IsNaN(v) || math.IsInf(v, 0) {
-			return nil, fmt.Errorf("entry (%d, %d) is %v, not a finite number", e.Row, e.Col, v)
+		if !isFinite(e.Value) {
+			return nil, notFinite(e)
 		}
 	}
 	return assemble(rows, cols, entries), nil
+}
+
+func checkShape(rows, cols int) error {
+	if rows < 0 || cols < 0 || rows > math.MaxInt32 || cols > math.MaxInt32 {
+		return fmt.Errorf("a matrix cannot have %d rows and %d columns", rows, cols)
+	}
+	return nil
+}
+
+func isFinite(v float32) bool { return v-v == 0 }
+
+func notFinite(e Entry) error {
+	return fmt.Errorf("entry (%d, %d) is %v, not a finite number", e.Row, e.Col, e.Value)
+}
+
+// unfilled returns a matrix with room for so many entries, whose rows are to be put in order.
+func unfilled(rows, cols, entries int) *Matrix {
+	return &Matrix{width: cols, starts: make([]int, rows+1), cols: make([]int32, 0, entries), values: make([]float32, 0, entries)}
+}
+
+// put adds to the row being filled, unless the value is zero.
+func (m *Matrix) put(col int32, value float32) {
+	if value != 0 {
+		m.cols, m.values = append(m.cols, col), append(m.values, value)
+	}
 }
 
 // assemble is NewMatrix for entries known to be valid.
@@ -51,12 +80,7 @@ func assemble(rows, cols int, entries []Entry) *Matrix {
 	if !slices.IsSortedFunc(entries, CompareEntries) {
 		entries = sortedByRow(rows, entries)
 	}
-	m := &Matrix{
-		width:  cols,
-		starts: make([]int, rows+1),
-		cols:   make([]int32, 0, len(entries)),
-		values: make([]float32, 0, len(entries)),
-	}
+	m := unfilled(rows, cols, len(entries))
 	for i := 0; i < len(entries); {
 		sum := entries[i]
 		for i++; i < len(entries) && CompareEntries(entries[i], sum) == 0; i++ {
@@ -100,13 +124,24 @@ func DenseMatrix(rows, cols int, values []float32) (*Matrix, error) {
 	if len(values) != rows*cols {
 		return nil, fmt.Errorf("a %d×%d matrix needs %d values, not %d", rows, cols, rows*cols, len(values))
 	}
-	var entries []Entry
-	for i, v := range values {
-		if v != 0 {
-			entries = append(entries, Entry{int32(i / cols), int32(i % cols), v})
-		}
+	if err := checkShape(rows, cols); err != nil {
+		return nil, err
 	}
-	return NewMatrix(rows, cols, entries)
+	nonZeros := 0
+	for k, v := range values {
+		if !isFinite(v) {
+			return nil, notFinite(Entry{int32(k / cols), int32(k % cols), v})
+		}
+		nonZeros += oneIf(v != 0)
+	}
+	m := unfilled(rows, cols, nonZeros)
+	for i := range rows {
+		for j, v := range values[i*cols : (i+1)*cols] {
+			m.put(int32(j), v)
+		}
+		m.starts[i+1] = len(m.cols)
+	}
+	return m, nil
 }
 
 // Diagonal returns the n×n matrix value·I.
@@ -165,7 +200,35 @@ func (m *Matrix) Entries() []Entry {
 
 // Plus returns the matrix with the entries added to it.
 func (m *Matrix) Plus(entries []Entry) (*Matrix, error) {
-	return NewMatrix(m.Rows(), m.Cols(), append(m.Entries(), entries...))
+	other, err := NewMatrix(m.Rows(), m.Cols(), entries)
+	if err != nil {
+		return nil, err
+	}
+	return m.plusTimes(other, 1), nil
+}
+
+// plusTimes returns m + factor·other, by merging their rows.
+func (m *Matrix) plusTimes(other *Matrix, factor float32) *Matrix {
+	sum := unfilled(m.Rows(), m.width, min(m.NonZeros()+other.NonZeros(), m.Rows()*m.width))
+	for i := range m.Rows() {
+		a, x := m.Row(i)
+		b, y := other.Row(i)
+		for p, q := 0, 0; p < len(a) || q < len(b); {
+			switch {
+			case q == len(b) || p < len(a) && a[p] < b[q]:
+				sum.put(a[p], x[p])
+				p++
+			case p == len(a) || b[q] < a[p]:
+				sum.put(b[q], factor*y[q])
+				q++
+			default:
+				sum.put(a[p], x[p]+factor*y[q])
+				p, q = p+1, q+1
+			}
+		}
+		sum.starts[i+1] = len(sum.cols)
+	}
+	return sum
 }
 
 // Minus returns the entries that turn other, a matrix of the same shape, into m.
@@ -173,11 +236,7 @@ func (m *Matrix) Minus(other *Matrix) ([]Entry, error) {
 	if m.Rows() != other.Rows() || m.width != other.width {
 		return nil, fmt.Errorf("one matrix is %d×%d and the other %d×%d", m.Rows(), m.width, other.Rows(), other.width)
 	}
-	negated := other.Entries()
-	for i := range negated {
-		negated[i].Value *= -1
-	}
-	return assemble(m.Rows(), m.width, append(negated, m.Entries()...)).Entries(), nil
+	return m.plusTimes(other, -1).Entries(), nil
 }
 
 // Dense returns every value in row-major order.

@@ -6,6 +6,12 @@ import "math"
 func (m *Matrix) overlap(i, j int) (shared int, dot float64) {
 	a, x := m.Row(i)
 	b, y := m.Row(j)
+	if len(a) == m.width && len(b) == m.width {
+		for k, v := range x {
+			dot += float64(v) * float64(y[k])
+		}
+		return m.width, dot
+	}
 	for p, q := 0, 0; p < len(a) && q < len(b); {
 		left, right := a[p], b[q]
 		if left == right {
@@ -47,15 +53,15 @@ func (m *Matrix) Cosine(i, j int) float64 {
 	if dot == 0 {
 		return 0
 	}
-	return dot / math.Sqrt(m.squaredNorm(i)*m.squaredNorm(j))
+	m.normsOnce.Do(m.sumSquares)
+	return dot / math.Sqrt(m.squaredNorms[i]*m.squaredNorms[j])
 }
 
-func (m *Matrix) squaredNorm(i int) (sum float64) {
-	_, values := m.Row(i)
-	for _, v := range values {
-		sum += float64(v) * float64(v)
+func (m *Matrix) sumSquares() {
+	m.squaredNorms = make([]float64, m.Rows())
+	for i := range m.squaredNorms {
+		m.squaredNorms[i] = m.Dot(i, i)
 	}
-	return sum
 }
 
 // Similarity compares two nodes by their features: Jaccard for binary features, cosine for real ones.
