@@ -1,8 +1,10 @@
 package attacks
 
 import (
+	"bytes"
 	"cmp"
 	"context"
+	"encoding/gob"
 	"fmt"
 	"math"
 
@@ -125,16 +127,30 @@ func (a FeaturePGD) Perturb(ctx context.Context, t Target) (p graphs.Perturbatio
 	})
 	defer step.Finalize()
 
-	x, change := tensors.FromFlatDataAndDimensions(t.Graph.Features().Dense(), n, width), make([]float32, n*width)
+	x, change := upload(backend, t.Graph.Features().Dense(), n, width), resident{upload[float32](backend, nil, n, width)}
+	defer func() { free([]*tensors.Tensor{x, change.tensor}) }()
 	err = Iterate(ctx, t, a, a.Steps, &change, func(int) error {
-		outputs := call(step, []*tensors.Tensor{x}, upload(backend, change, n, width))
-		defer free(outputs)
-		return tensors.ConstFlatData(outputs[0], func(moved []float32) { copy(change, moved) })
+		change.tensor = call(step, []*tensors.Tensor{x}, change.tensor)[0]
+		return nil
 	})
 	if err != nil {
 		return p, err
 	}
-	return denseChange(t.Graph, change)
+	return denseChange(t.Graph, tensors.MustCopyFlatData[float32](change.tensor))
+}
+
+// A resident is state that stays on the device between steps, and leaves it only to be saved.
+type resident struct{ tensor *tensors.Tensor }
+
+func (r resident) GobEncode() ([]byte, error) {
+	var content bytes.Buffer
+	err := r.tensor.GobSerialize(gob.NewEncoder(&content))
+	return content.Bytes(), err
+}
+
+func (r *resident) GobDecode(content []byte) (err error) {
+	r.tensor, err = tensors.GobDeserialize(gob.NewDecoder(bytes.NewReader(content)))
+	return err
 }
 
 // step moves each row along its gradient, and back into the ball.
