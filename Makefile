@@ -4,7 +4,7 @@ export GOEXPERIMENT := simd
 GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 NOTEBOOKS := $(wildcard notebooks/*.ipynb notebooks/*/*.ipynb)
 
-.PHONY: build dist run lab test lint notebooks bench
+.PHONY: build dist run lab test lint notebooks bench gpu-check
 
 build: ## Write bin/gauntlet.
 	go build -o bin/gauntlet ./cmd/gauntlet
@@ -32,5 +32,9 @@ lint:
 notebooks: build ## Execute every notebook, and keep its outputs.
 	set -e; for path in $(NOTEBOOKS); do bin/gauntlet lab --run $$path; cp out/$$(basename $$path) $$path; done
 
-bench: build ## Time Gauntlet beside PyTorch.
+bench: build ## Measure time and memory. BENCH=-h lists the flags.
 	go run ./bench $(BENCH)
+
+gpu-check: BACKEND ?= xla:cuda
+gpu-check: build ## Check a GPU's results, and time it beside PyTorch.
+	go run ./bench -group gpu -backend $(BACKEND) $(BENCH)

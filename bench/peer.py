@@ -2,7 +2,7 @@
 """Times the PyTorch baselines that the speed targets are stated against.
 
     micromamba create -y -p ENV -c conda-forge python=3.12 pytorch-cpu pytorch_geometric scipy
-    ENV/bin/python peer.py JOB GRAPH.npz [--threads N] [--repeat N]
+    ENV/bin/python peer.py JOB GRAPH.npz [--device cpu|cuda] [--threads N] [--repeat N]
 
 Prints one JSON line. "seconds" is the median over the repeats and leaves out imports and loading.
 """
@@ -38,6 +38,10 @@ class Data:
     test: Tensor
 
     @property
+    def device(self) -> torch.device:
+        return self.y.device
+
+    @property
     def classes(self) -> int:
         return int(self.y.max()) + 1
 
@@ -46,7 +50,7 @@ class Data:
         return self.adj.nnz // 2 * 5 // 100
 
 
-def load(path: str) -> Data:
+def load(path: str, device: str) -> Data:
     """Reads a DeepRobust-layout archive: largest component, random 10/10/80 split."""
     z = np.load(path)
 
@@ -60,14 +64,15 @@ def load(path: str) -> Data:
     adj = ((adj + adj.T) > 0).astype("float32").tocsr()
     component = connected_components(adj)[1]
     keep = np.flatnonzero(component == np.bincount(component).argmax())
-    order, tenth = torch.randperm(len(keep)), len(keep) // 10
-    labels = torch.tensor(z["labels"][keep]).long()
+    order, tenth = torch.randperm(len(keep)).to(device), len(keep) // 10
+    labels = torch.tensor(z["labels"][keep], device=device).long()
     return Data(adj[keep][:, keep], x[keep], labels, order[:tenth], order[tenth : 2 * tenth], order[2 * tenth :])
 
 
-def to_csr(m: sp.spmatrix) -> Tensor:
+def to_csr(d: Data, m: sp.spmatrix) -> Tensor:
     m = sp.csr_matrix(m, dtype="float32").sorted_indices()
-    return torch.sparse_csr_tensor(torch.tensor(m.indptr), torch.tensor(m.indices), torch.tensor(m.data), m.shape)
+    parts = torch.tensor(m.indptr), torch.tensor(m.indices), torch.tensor(m.data)
+    return torch.sparse_csr_tensor(*parts, m.shape, device=d.device)
 
 
 class SparseProduct(torch.autograd.Function):
@@ -101,11 +106,11 @@ def fit(d: Data, params: list[Tensor], forward: Callable[[bool], Tensor]) -> flo
 
 def weights(d: Data) -> list[Tensor]:
     shapes = (d.x.shape[1], HIDDEN), (HIDDEN, d.classes)
-    return [((torch.rand(a, b) * 2 - 1) / b**0.5).requires_grad_() for a, b in shapes]
+    return [((torch.rand(a, b, device=d.device) * 2 - 1) / b**0.5).requires_grad_() for a, b in shapes]
 
 
 def normalise(adj: Tensor) -> Tensor:
-    looped = adj + torch.eye(len(adj))
+    looped = adj + torch.eye(len(adj), device=adj.device)
     scale = looped.sum(1).rsqrt()
     return looped * scale[:, None] * scale
 
@@ -113,8 +118,8 @@ def normalise(adj: Tensor) -> Tensor:
 def train_tuned(d: Data, w: list[Tensor]) -> float:
     looped = d.adj + sp.eye(d.adj.shape[0])
     scale = sp.diags(np.asarray(looped.sum(1)).ravel() ** -0.5)
-    s, x, xt = to_csr(scale @ looped @ scale), to_csr(d.x), to_csr(d.x.T)
-    biases = [torch.zeros(m.shape[1], requires_grad=True) for m in w]
+    s, x, xt = to_csr(d, scale @ looped @ scale), to_csr(d, d.x), to_csr(d, d.x.T)
+    biases = [torch.zeros(m.shape[1], device=d.device, requires_grad=True) for m in w]
     product = SparseProduct.apply
 
     def forward(training: bool) -> Tensor:
@@ -132,8 +137,9 @@ def gcn_tuned(d: Data) -> Callable[[], float]:
 def pyg_model(d: Data, cached: bool) -> tuple[torch.nn.Module, Tensor, Tensor]:
     from torch_geometric.nn import GCN
 
-    model = GCN(d.x.shape[1], HIDDEN, 2, d.classes, dropout=0.5, cached=cached)
-    return model, torch.tensor(d.x.toarray()), torch.tensor(np.vstack(d.adj.nonzero())).long()
+    model = GCN(d.x.shape[1], HIDDEN, 2, d.classes, dropout=0.5, cached=cached).to(d.device)
+    edges = torch.tensor(np.vstack(d.adj.nonzero()), device=d.device).long()
+    return model, torch.tensor(d.x.toarray(), device=d.device), edges
 
 
 def gcn_pyg(d: Data) -> Callable[[], float]:
@@ -149,7 +155,7 @@ def gcn_pyg(d: Data) -> Callable[[], float]:
 
 def metattack_flip(d: Data) -> Callable[[], float]:
     """One flip of exact Meta-Self the usual way: 100 inner steps unrolled on a dense adjacency."""
-    x, xt, rest = to_csr(d.x), to_csr(d.x.T), torch.cat([d.val, d.test])
+    x, xt, rest = to_csr(d, d.x), to_csr(d, d.x.T), torch.cat([d.val, d.test])
 
     class Features(torch.autograd.Function):
         @staticmethod
@@ -161,7 +167,7 @@ def metattack_flip(d: Data) -> Callable[[], float]:
             return SparseProduct.apply(xt, x, grad)
 
     def run() -> float:
-        adj = torch.tensor(d.adj.toarray(), requires_grad=True)
+        adj = torch.tensor(d.adj.toarray(), device=d.device, requires_grad=True)
         s, w = normalise(adj), weights(d)
         velocity = [torch.zeros_like(m) for m in w]
         for _ in range(100):
@@ -180,7 +186,7 @@ def pgd_step(d: Data) -> Callable[[], float]:
     """One step of the dense PGD topology attack, projection included; an attack takes 200."""
     w = weights(d)
     train_tuned(d, w)
-    adj, xw = torch.tensor(d.adj.toarray()), (to_csr(d.x) @ w[0]).detach()
+    adj, xw = torch.tensor(d.adj.toarray(), device=d.device), (to_csr(d, d.x) @ w[0]).detach()
 
     def run() -> float:
         flips = torch.zeros_like(adj, requires_grad=True)
@@ -218,16 +224,19 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, epilog=jobs, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("job", choices=JOBS)
     parser.add_argument("graph")
+    parser.add_argument("--device", choices=("cpu", "cuda"), default="cpu")
     parser.add_argument("--threads", type=int, default=os.cpu_count())
     parser.add_argument("--repeat", type=int, default=3)
     args = parser.parse_args()
+    if args.device == "cuda" and not torch.cuda.is_available():
+        parser.error("this PyTorch finds no CUDA device: it needs an NVIDIA GPU and conda-forge's pytorch-gpu")
     warnings.simplefilter("ignore")
     torch.manual_seed(0)
     torch.set_num_threads(args.threads)
-    run, times, value = JOBS[args.job](load(args.graph)), [], 0.0
+    run, times, value = JOBS[args.job](load(args.graph, args.device)), [], 0.0
     for _ in range(args.repeat):
         start = time.perf_counter()
-        value = run()
+        value = run()  # Reading a float waits for the device.
         times.append(time.perf_counter() - start)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
     seconds = round(statistics.median(times), 4)
