@@ -35,8 +35,8 @@ type Backend struct {
 
 // One training gains nothing from a second core, so each computation keeps to one and grids run several.
 // In creation order a tile is summed straight after it is gathered, while it is still in the cache.
-// The activation arena is off: some operations never return their buffers, and it lies outside the collector's reach.
-const goConfig = "intra_call_parallelism=1,ops_sequential,creation_order,activation_arena=false,no_probe"
+// The arenas are off: they lie outside the collector's reach, and not every buffer or constant is returned to them.
+const goConfig = "intra_call_parallelism=1,ops_sequential,creation_order,activation_arena=false,constant_arena=false,no_probe"
 
 // largeHeap is the size above which a released engine is dropped. It keeps every buffer that it has
 // used, and those of a training, a prediction and an attack would add up.

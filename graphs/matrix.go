@@ -30,8 +30,8 @@ type Matrix struct {
 	cols   []int32
 	values []float32
 
-	normsOnce    sync.Once `fingerprint:"-"`
-	squaredNorms []float64 `fingerprint:"-"`
+	indexOnce sync.Once `fingerprint:"-"`
+	index     rowIndex  `fingerprint:"-"`
 }
 
 // NewMatrix builds a matrix from entries in any order. Entries at one position add up, and zeros are dropped.
@@ -235,6 +235,9 @@ func (m *Matrix) plusTimes(other *Matrix, factor float32) *Matrix {
 func (m *Matrix) Minus(other *Matrix) ([]Entry, error) {
 	if m.Rows() != other.Rows() || m.width != other.width {
 		return nil, fmt.Errorf("one matrix is %d×%d and the other %d×%d", m.Rows(), m.width, other.Rows(), other.width)
+	}
+	if m == other {
+		return nil, nil
 	}
 	return m.plusTimes(other, -1).Entries(), nil
 }

@@ -2,36 +2,6 @@ package graphs
 
 import "math"
 
-// overlap returns how many columns rows i and j share, and their dot product.
-func (m *Matrix) overlap(i, j int) (shared int, dot float64) {
-	a, x := m.Row(i)
-	b, y := m.Row(j)
-	if len(a) == m.width && len(b) == m.width {
-		for k, v := range x {
-			dot += float64(v) * float64(y[k])
-		}
-		return m.width, dot
-	}
-	for p, q := 0, 0; p < len(a) && q < len(b); {
-		left, right := a[p], b[q]
-		if left == right {
-			shared++
-			dot += float64(x[p]) * float64(y[q])
-		}
-		// Written so that it compiles without branches, which a merge mispredicts half the time.
-		p += oneIf(left <= right)
-		q += oneIf(right <= left)
-	}
-	return shared, dot
-}
-
-func oneIf(condition bool) int {
-	if condition {
-		return 1
-	}
-	return 0
-}
-
 // Dot returns xᵢ·xⱼ for rows i and j.
 func (m *Matrix) Dot(i, j int) float64 {
 	_, dot := m.overlap(i, j)
@@ -53,15 +23,8 @@ func (m *Matrix) Cosine(i, j int) float64 {
 	if dot == 0 {
 		return 0
 	}
-	m.normsOnce.Do(m.sumSquares)
-	return dot / math.Sqrt(m.squaredNorms[i]*m.squaredNorms[j])
-}
-
-func (m *Matrix) sumSquares() {
-	m.squaredNorms = make([]float64, m.Rows())
-	for i := range m.squaredNorms {
-		m.squaredNorms[i] = m.Dot(i, i)
-	}
+	norms := m.indexed().squaredNorms
+	return dot / math.Sqrt(norms[i]*norms[j])
 }
 
 // Similarity compares two nodes by their features: Jaccard for binary features, cosine for real ones.

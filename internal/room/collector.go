@@ -21,9 +21,11 @@ var Pace = sync.OnceFunc(func() {
 })
 
 func pace(int) {
-	debug.SetGCPercent(int(min(100, max(10, 100*slack/(Live()+1)))))
+	limitGarbage()
 	runtime.AddCleanup(new(*int), pace, 0) // It runs after the next collection.
 }
+
+func limitGarbage() { debug.SetGCPercent(int(min(100, max(10, 100*slack/(Live()+1))))) }
 
 // Live returns the bytes that were in use at the last collection.
 func Live() uint64 {
