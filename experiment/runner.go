@@ -42,6 +42,10 @@ type runner struct {
 // runUnits is one training's share of the progress, fine enough to move with its epochs.
 const runUnits = 1000
 
+// xlaBatch is the most seeds that share a compilation, which on XLA costs as much as several trainings.
+// They are stored together, so it also bounds what an interrupt loses.
+const xlaBatch = 50
+
 var errNotStored = errors.New("it has not been computed")
 
 func newRunner(g Grid) (*runner, error) {
@@ -98,7 +102,11 @@ func (r *runner) coreCount() int {
 // begin sizes the batches so that every core has work, and announces the job.
 func (r *runner) begin(ctx context.Context, runs int) {
 	if r.backend != nil {
-		r.batch = min(max(5, r.backend.Replicas()), (runs+r.coreCount()-1)/r.coreCount())
+		most := r.backend.Replicas()
+		if r.backendName != "go" {
+			most = xlaBatch
+		}
+		r.batch = min(most, (runs+r.coreCount()-1)/r.coreCount())
 		r.job = progress.Start(ctx, "experiment", int64(runs)*runUnits)
 	}
 }
