@@ -128,7 +128,7 @@ func (a FeaturePGD) Perturb(ctx context.Context, t Target) (p graphs.Perturbatio
 	defer step.Finalize()
 
 	x, change := upload(backend, t.Graph.Features().Dense(), n, width), resident{upload[float32](backend, nil, n, width)}
-	defer func() { free([]*tensors.Tensor{x, change.tensor}) }()
+	defer x.MustFinalizeAll()
 	err = Iterate(ctx, t, a, a.Steps, &change, func(int) error {
 		change.tensor = call(step, []*tensors.Tensor{x}, change.tensor)[0]
 		return nil

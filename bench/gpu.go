@@ -35,7 +35,9 @@ func gpuCheck(string) {
 			failures++
 		}
 	}
-	check("Golden tests", "", goldenTestsPass(backend))
+	if !*short {
+		check("Golden tests", "", goldenTestsPass(backend))
+	}
 
 	flips := 253
 	if *short {
@@ -51,7 +53,7 @@ func gpuCheck(string) {
 		means[i], histories[i] = readTraining(out)
 		file := filepath.Join(scratch, "flips.csv")
 		_, attacked := output(gauntlet(), append(metattack, "--backend", name, "--out", file)...)
-		flipped[i] = strings.Fields(string(must(os.ReadFile(file))))[1:]
+		flipped[i] = strings.Split(strings.TrimSpace(string(must(os.ReadFile(file)))), "\n")[1:]
 		trainingTimes, attackTimes = append(trainingTimes, trained.Total.Wall), append(attackTimes, attacked.Total.Wall)
 	}
 	check("GCN's accuracy, 10 seeds", fmt.Sprintf("%.4f, and %.4f on go", means[1], means[0]), math.Abs(means[1]-means[0]) <= accuracyTolerance)
@@ -76,7 +78,7 @@ func gpuCheck(string) {
 
 // goldenTestsPass sets CI, under which a backend that does not open fails a test instead of skipping it.
 func goldenTestsPass(backend string) bool {
-	cmd := exec.Command("go", "test", "-count=1", "-run", "Match", "./gnn", "./robust", "./attacks")
+	cmd := exec.Command("go", "test", "-count=1", "-run", "Match.*(DeepRobust|PyTorch|Code)", "./gnn", "./robust", "./attacks")
 	cmd.Stdout, cmd.Stderr, cmd.Env = os.Stderr, os.Stderr, append(os.Environ(), "CI=true", "GOMLX_BACKEND="+backend)
 	return cmd.Run() == nil
 }

@@ -22,7 +22,7 @@ var (
 	dataFlag      = flag.String("data", "", "benchmarks, or photo, chameleon, pubmed-graph, dense or hub (default: those five and polblogs for survey, else cora)")
 	backendFlag   = flag.String("backend", "go", "go, xla:cpu or xla:cuda; all is the first two")
 	interfaceFlag = flag.String("interface", "cli", "cli, library or cell, for survey and loaders")
-	short         = flag.Bool("short", false, "few epochs, steps and samples in survey, and smaller graphs in loaders and scale")
+	short         = flag.Bool("short", false, "few epochs, steps and samples in survey, smaller graphs in loaders and scale, and no golden tests in gpu")
 	limit         = flag.Duration("limit", 2*time.Minute, "cut off a case of survey or loaders after this long")
 	cpuClock      = flag.Bool("cpu", false, "give processor time in survey, loaders and scale, as on a busy machine")
 	repeats       = flag.Int("repeat", 3, "runs of each timing beside PyTorch, and in startup")
