@@ -127,9 +127,12 @@ func (a FeaturePGD) Perturb(ctx context.Context, t Target) (p graphs.Perturbatio
 	})
 	defer step.Finalize()
 
-	x, change := upload(backend, t.Graph.Features().Dense(), n, width), resident{upload[float32](backend, nil, n, width)}
+	x, change := upload(backend, t.Graph.Features().Dense(), n, width), resident{upload[float32](backend, nil, n, width), backend}
 	defer x.MustFinalizeAll()
 	err = Iterate(ctx, t, a, a.Steps, &change, func(int) error {
+		if change.on != backend { // It was saved by an earlier run.
+			change = resident{upload(backend, tensors.MustCopyFlatData[float32](change.tensor), n, width), backend}
+		}
 		change.tensor = call(step, []*tensors.Tensor{x}, change.tensor)[0]
 		return nil
 	})
@@ -140,7 +143,10 @@ func (a FeaturePGD) Perturb(ctx context.Context, t Target) (p graphs.Perturbatio
 }
 
 // A resident is state that stays on the device between steps, and leaves it only to be saved.
-type resident struct{ tensor *tensors.Tensor }
+type resident struct {
+	tensor *tensors.Tensor
+	on     *gnn.Backend
+}
 
 func (r resident) GobEncode() ([]byte, error) {
 	var content bytes.Buffer
