@@ -85,8 +85,8 @@ func largeOGB() string {
 	raw, data := filepath.Join(scratch, "ogb", "raw"), large()
 	g := data.Graph
 	writeEdges(filepath.Join(raw, "edge.csv"), "", g)
-	writeLines(filepath.Join(raw, "num-node-list.csv"), "", 1, func(int) string { return strconv.Itoa(g.NumNodes()) })
-	writeLines(filepath.Join(raw, "num-edge-list.csv"), "", 1, func(int) string { return strconv.Itoa(g.NumEdges()) })
+	writeLines(filepath.Join(raw, "num-node-list.csv"), fmt.Sprintln(g.NumNodes()), 0, nil)
+	writeLines(filepath.Join(raw, "num-edge-list.csv"), fmt.Sprintln(g.NumEdges()), 0, nil)
 	writeLines(filepath.Join(raw, "node-label.csv"), "", g.NumNodes(), func(node int) string { return strconv.Itoa(data.Labels[node]) })
 	writeLines(filepath.Join(raw, "node-feat.csv"), "", g.NumNodes(), func(node int) string { return featuresOf(g, node) })
 	return filepath.Dir(raw)
