@@ -2,30 +2,6 @@ package graphs
 
 import "math"
 
-// overlap returns how many columns rows i and j share, and their dot product.
-func (m *Matrix) overlap(i, j int) (shared int, dot float64) {
-	a, x := m.Row(i)
-	b, y := m.Row(j)
-	for p, q := 0, 0; p < len(a) && q < len(b); {
-		left, right := a[p], b[q]
-		if left == right {
-			shared++
-			dot += float64(x[p]) * float64(y[q])
-		}
-		// Written so that it compiles without branches, which a merge mispredicts half the time.
-		p += oneIf(left <= right)
-		q += oneIf(right <= left)
-	}
-	return shared, dot
-}
-
-func oneIf(condition bool) int {
-	if condition {
-		return 1
-	}
-	return 0
-}
-
 // Dot returns xᵢ·xⱼ for rows i and j.
 func (m *Matrix) Dot(i, j int) float64 {
 	_, dot := m.overlap(i, j)
@@ -47,15 +23,8 @@ func (m *Matrix) Cosine(i, j int) float64 {
 	if dot == 0 {
 		return 0
 	}
-	return dot / math.Sqrt(m.squaredNorm(i)*m.squaredNorm(j))
-}
-
-func (m *Matrix) squaredNorm(i int) (sum float64) {
-	_, values := m.Row(i)
-	for _, v := range values {
-		sum += float64(v) * float64(v)
-	}
-	return sum
+	norms := m.indexed().squaredNorms
+	return dot / math.Sqrt(norms[i]*norms[j])
 }
 
 // Similarity compares two nodes by their features: Jaccard for binary features, cosine for real ones.
