@@ -23,6 +23,8 @@ type builder struct {
 	fitted []*entryFeed
 	// baked inputs are drawn once and become constants, for a computation that someone else will run.
 	baked bool
+	// ahead is set in a computation that runs once, to make a constant for another.
+	ahead bool
 }
 
 // node returns all the planned rows of a term.
@@ -91,6 +93,9 @@ func (b *Backend) tensor(shape shapes.Shape) *tensors.Tensor {
 
 // random adds an input that each replica draws from its own stream.
 func (b *builder) random(stream string, rows, width int, draw func(rng *rand.Rand, dst []float32)) *graph.Node {
+	if b.replicas == 1 {
+		return hostInput(b, func(dst []float32) { draw(b.batch[0].stream(stream), dst) }, rows, 1, width)
+	}
 	drawn := make([]float32, rows*width)
 	return hostInput(b, func(dst []float32) {
 		for r, replica := range b.batch {

@@ -35,6 +35,8 @@ type passState struct {
 	streams int
 	losses  []loss
 	layers  []Layer
+	// projectFirst fixes the order of Conv's products.
+	projectFirst bool
 }
 
 // A loss is one summand of the training objective.
@@ -146,11 +148,16 @@ func (p *Pass) Conv(name string, a Operator, x Value, width int, init Init) Valu
 	if p.propagate != nil {
 		multiply = p.propagate(a)
 	}
-	if x.term.sparse != nil || float64(width) < float64(x.Width())*p.tape.share {
+	// Dense features that the layer widens are propagated first: that is narrower, and needs no gradient.
+	keepSparse := x.term.sparse != nil && (p.projectFirst || x.Width() >= width || !isDense(x.term.sparse.fixed))
+	if keepSparse || float64(width) < float64(x.Width())*p.tape.share {
 		return multiply(x.MatMul(w)).Add(b)
 	}
 	return multiply(x).MatMul(w).Add(b)
 }
+
+// ProjectFirst makes a Conv of the features always form x·W, for a defence that takes a Gradient with respect to it.
+func (p *Pass) ProjectFirst() { p.projectFirst = true }
 
 func (p *Pass) affine(name string, x Value, out int, init Init) (w, b Value) {
 	weights, bias := init(x.Width(), out)

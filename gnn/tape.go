@@ -51,6 +51,8 @@ type term struct {
 	build func(b *builder, rows []int32) *graph.Node
 	// whole terms are always built with all their rows.
 	whole bool
+	// watched is set if Value.Gradient differentiates with respect to the term.
+	watched bool
 	// sparse is set if the term is a sparse matrix, which products use without ever building it.
 	sparse *Operator
 }

@@ -5,8 +5,6 @@ import (
 	"slices"
 
 	"github.com/gomlx/gomlx/core/graph"
-
-	"github.com/gauntlet/gauntlet/internal/sparse"
 )
 
 // A Value is a differentiable matrix inside Forward, most often with a row for each node.
@@ -128,23 +126,24 @@ func (v Value) MatMul(w Value) Value {
 	if v.term.sparse != nil {
 		return v.term.sparse.Mul(w)
 	}
+	v = v.once()
 	whole := allRows(w.Rows())
 	return Value{v.term.tape.record(termKey{op: "matmul", a: v.term, b: w.term}, term{
 		size: v.Rows(), width: w.Width(), inputs: []*term{v.term, w.term},
 		reads: func(rows []int32) [][]int32 { return [][]int32{rows, whole} },
 		build: func(b *builder, rows []int32) *graph.Node {
-			return matMulReplicas(b.rows(v.term, rows), b.rows(w.term, whole))
+			return matMulReplicas(b.rows(v.term, rows), b.rows(w.term, whole), b.multiplier(v.term, rows))
 		},
 	})}
 }
 
 // matMulReplicas multiplies [rows, replicas, in] by [in, replicas, out]. Each replica gets a product of
 // its own, because a batched one picks its kernel, and so its rounding, by the number of replicas.
-func matMulReplicas(x, w *graph.Node) *graph.Node {
+func matMulReplicas(x, w *graph.Node, multiply func(x, w *graph.Node) *graph.Node) *graph.Node {
 	xs, ws := splitReplicas(x), splitReplicas(w)
 	products := make([]*graph.Node, max(len(xs), len(ws)))
 	for r := range products {
-		products[r] = graph.MatMul(xs[r%len(xs)], ws[r%len(ws)])
+		products[r] = multiply(xs[r%len(xs)], ws[r%len(ws)])
 	}
 	return graph.Stack(products, 1)
 }
@@ -161,11 +160,11 @@ func splitReplicas(x *graph.Node) []*graph.Node {
 // constant records a value known on the host; fill writes one of its rows over zeros.
 func (t *tape) constant(key termKey, size, width int, fill func(row int, dst []float32)) Value {
 	return Value{t.record(key, term{size: size, width: width, build: func(b *builder, rows []int32) *graph.Node {
-		values := make([]float32, len(rows)*width)
-		for i, row := range rows {
-			fill(int(row), values[i*width:(i+1)*width])
-		}
-		return sparse.Constant(b.graph, values, len(rows), 1, width)
+		return b.constant(func(values []float32) {
+			for i, row := range rows {
+				fill(int(row), values[i*width:(i+1)*width])
+			}
+		}, len(rows), 1, width)
 	}})}
 }
 

@@ -40,6 +40,7 @@ func (v Value) ColumnMaxima() Value {
 // Gradient returns the derivative of the sum of v's entries with respect to a value that v was
 // computed from. It can be differentiated in turn.
 func (v Value) Gradient(of Value) Value {
+	of.term.watched = true
 	return ofAllRows("", of.Rows(), of.Width(), func(_ *builder, x []*graph.Node) *graph.Node {
 		return autodiff.Gradient(graph.ReduceAllSum(x[0]), x[1])[0]
 	}, v, of)

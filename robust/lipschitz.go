@@ -27,6 +27,9 @@ func (m Lipschitz) Forward(p *gnn.Pass, x gnn.Value, a gnn.Operator) gnn.Value {
 	m = gnn.WithDefaults(m)
 	var hidden []gnn.Value
 	earlier := len(p.Layers())
+	if m.Penalty == "gradient" {
+		p.ProjectFirst()
+	}
 	logits := orGCN(m.Base).Forward(p.WithHook(func(h gnn.Value) gnn.Value {
 		hidden = append(hidden, h)
 		return h
