@@ -54,6 +54,8 @@ var comparisons = []comparison{
 	{"defences", "Jaccard", process("train", "--model", "gcn+jaccard", "--seeds", "10"), gcn, -1.2},
 	{"defences", "Guard", process("train", "--model", "gcn+guard", "--seeds", "10"), gcn, -3},
 	{"defences", "RGCN, width 16", process("train", "--model", "rgcn:hidden=16", "--seeds", "10"), gcn, -3},
+	{"defences", "RGCN, width 64", process("train", "--model", "rgcn", "--seeds", "10"), gcn, -3},
+	{"defences", "Self-training", process("train", "--model", "selftrain", "--seeds", "10"), gcn, -5},
 	{"defences", "10,000 smoothing samples", process("certify", "--model", "gcn"), gcn, -5},
 	{"attacks", "Metattack, 253 flips", attack("metattack", "--budget", "253"), peer("metattack-flip", 253), 100},
 	{"attacks", "PGD, 200 steps", attack("pgd:true-labels,loss=ce", "--budget", "5%", "--evasion"), peer("pgd-step", 200), 20},

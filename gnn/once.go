@@ -78,10 +78,7 @@ func (b *builder) multiplier(x *term, rows []int32) func(x, w *graph.Node) *grap
 		w = graph.IdentityWithCustomGradient(w, func(_, _ *graph.Node) *graph.Node {
 			return graph.DotGeneral(transposed(), []int{1}, nil, graph.Transpose(adjoint, 0, 1), []int{1}, nil)
 		})
-		return graph.IdentityWithCustomGradient(graph.MatMul(x, w), func(_, v *graph.Node) *graph.Node {
-			adjoint = v
-			return v
-		})
+		return sparse.RecordAdjoint(graph.MatMul(x, w), &adjoint)
 	}
 }
 

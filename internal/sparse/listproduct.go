@@ -61,5 +61,5 @@ func (l *List) AddProduct(host Host, y, x *graph.Node, weights ...func(row, col 
 		}
 		sum = graph.Gather(graph.Concatenate(sums, 0), in.position)
 	}
-	return recordAdjoint(graph.Add(addSpill(sum, source), graph.Reshape(graph.Add(xLink, yLink))), &adjoint)
+	return RecordAdjoint(graph.Add(addSpill(sum, source), graph.Reshape(graph.Add(xLink, yLink))), &adjoint)
 }

@@ -59,9 +59,9 @@ func tiledProduct(p *Pattern, weights, x *graph.Node) *graph.Node {
 		link = graph.Add(link, weightsLink)
 	}
 	if pieces != nil {
-		return recordAdjoint(sumTiles(sums, nil, sumTiles(pieces, factors, source, graph.StopGradient(link)), link), &adjoint)
+		return RecordAdjoint(sumTiles(sums, nil, sumTiles(pieces, factors, source, graph.StopGradient(link)), link), &adjoint)
 	}
-	return recordAdjoint(sumTiles(p, factors, source, link), &adjoint)
+	return RecordAdjoint(sumTiles(p, factors, source, link), &adjoint)
 }
 
 // sumTiles returns (pattern ∘ factors)·x. Empty rows take the value of zero.
@@ -83,8 +83,8 @@ func sumTiles(p *Pattern, factors, x, zero *graph.Node) *graph.Node {
 	return Rows(graph.Concatenate(append(sums, graph.BroadcastToDims(zero, 1, replicas, width)), 0), l.position)
 }
 
-// recordAdjoint returns y, and stores its adjoint when the reverse pass reaches it.
-func recordAdjoint(y *graph.Node, adjoint **graph.Node) *graph.Node {
+// RecordAdjoint returns y, and stores its adjoint when the reverse pass reaches it.
+func RecordAdjoint(y *graph.Node, adjoint **graph.Node) *graph.Node {
 	return graph.IdentityWithCustomGradient(y, func(_, v *graph.Node) *graph.Node {
 		*adjoint = v
 		return v
