@@ -80,7 +80,7 @@ func TestEveryAttackKeepsTheRules(t *testing.T) {
 				data, budget := anyDataset(t), rapid.SampledFrom([]int{3, 0, 1, 11, 1000}).Draw(t, "budget")
 				setting := attacks.Setting{Budget: graphs.Count(budget)[0], Seed: rapid.IntRange(0, 99).Draw(t, "seed"), Evasion: rapid.Bool().Draw(t, "evasion"), Backend: kit.Go()}
 				snapshot := func() string {
-					return fmt.Sprint(data.Graph.Adjacency(), data.Graph.Features(), data.Labels, data.Split)
+					return fmt.Sprint(data.Graph.Adjacency().Entries(), data.Graph.Features().Entries(), data.Labels, data.Split)
 				}
 				before := snapshot()
 				p := kit.Must(attacks.Run(context.Background(), attack, data, setting))
