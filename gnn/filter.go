@@ -78,7 +78,7 @@ func (a Operator) withEntries(entries []graphs.Entry) Operator {
 	return a
 }
 
-// A ranking selects each row's best entries. It scores only rows that have too many.
+// A ranking selects each row's best entries. Full rows are scored at once, so that admits only reads.
 type ranking struct {
 	matrix *graphs.Matrix
 	k      int
@@ -95,7 +95,13 @@ type scored struct {
 func better(a, b scored) int { return cmp.Or(cmp.Compare(b.score, a.score), cmp.Compare(a.Col, b.Col)) }
 
 func newRanking(m *graphs.Matrix, k int, score PairFunc) *ranking {
-	return &ranking{m, k, score, make([][]scored, m.Rows())}
+	r := &ranking{m, k, score, make([][]scored, m.Rows())}
+	for i := range m.Rows() {
+		if r.length(i) >= k {
+			r.row(i)
+		}
+	}
+	return r
 }
 
 func (r *ranking) length(row int) int { return r.matrix.RowStart(row+1) - r.matrix.RowStart(row) }

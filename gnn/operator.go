@@ -49,7 +49,7 @@ func (m *mask) at(i, j int) float64 {
 	return product
 }
 
-// A PairFunc gives a number for the entry in row i and column j.
+// A PairFunc gives a number for the entry in row i and column j. An attack may call it from several cores at once.
 type PairFunc func(i, j int) float64
 
 // A factor multiplies entry (i, j) by fn(row i of targets, row j of sources).

@@ -14,6 +14,7 @@ import (
 	"github.com/gauntlet/gauntlet/graphs"
 	"github.com/gauntlet/gauntlet/internal/sparse"
 	kit "github.com/gauntlet/gauntlet/internal/testkit"
+	"github.com/gauntlet/gauntlet/loaders"
 )
 
 func TestTheWeightedMedianIsThatOfSorting(t *testing.T) {
@@ -121,4 +122,28 @@ func TestADenseGradientIsRefusedOnALargeGraph(t *testing.T) {
 	g := kit.Must(graphs.New(gnn.MaxDenseNodes+1, nil, nil))
 	_, err := kit.Go().NewProbe(&gnn.Trained{Model: SoftMedian{}, Classes: 2}, g, []int{0}, gnn.CrossEntropy([]int{0}))
 	kit.WantError(t, err, "not applicable", "10000 nodes", "surrogate")
+}
+
+// A scan asks the filter about pairs from all cores, and here every row has just as many edges as are kept.
+func TestAScanThroughARankingAndADiffusionIsRight(t *testing.T) {
+	const nodes = 600
+	data := kit.Must(loaders.Synthetic{Nodes: nodes}.Load(t.Context()))
+	var ring []graphs.Edge
+	for node := range nodes {
+		ring = append(ring, graphs.Pair(node, (node+1)%nodes))
+	}
+	task := data.Task()
+	task.Graph = kit.Must(graphs.New(nodes, ring, data.Graph.Features()))
+	model := AARS{Base: SoftMedian{K: 4, Hidden: 4, Epochs: 2}, K: 2, Threshold: new(0.0), NoView: true}
+	probe := kit.Must(kit.Go().NewProbe(kit.Must(kit.Go().Train(t.Context(), model, task, 0))[0], task.Graph, task.Train.Nodes, gnn.CrossEntropy(task.Train.Labels)))
+	defer probe.Close()
+	_, gradient, err := probe.Gradient(nil)
+	kit.Must(0, err)
+	scanned := make([]float32, graphs.Pairs(nodes))
+	kit.Must(0, gradient.Scan(t.Context(), func(block gnn.Block) {
+		for pair, slope := range block.Above(-1e30, nodes) {
+			scanned[pair.Index()] = slope
+		}
+	}))
+	kit.Close(t, "scan", scanned, kit.Must(gradient.At(kit.AllPairs(nodes))), 0)
 }
