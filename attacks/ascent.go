@@ -1,9 +1,12 @@
 package attacks
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/gauntlet/gauntlet/gnn"
 	"github.com/gauntlet/gauntlet/graphs"
@@ -68,22 +71,28 @@ func (a *ascent) step(ctx context.Context, current []softFlip, gradient *gnn.Edg
 	}
 }
 
-// candidates takes the step on the known flips and on the other pairs that it lifts above a floor, which
-// make up a.flips. The floor is the guess, or the shift that the pairs so far need if that is more.
+// candidates takes the step on the known flips and, meanwhile, on the other pairs that it lifts above a floor.
+// Both make up a.flips. The floor is the guess, or the shift that the pairs so far need if that is more.
 func (a *ascent) candidates(ctx context.Context, current []softFlip, gradient *gnn.EdgeGradient, rate float64, guess float32) (known, joined []softFlip, err error) {
-	flips := a.known(current)
-	if err := ascend(flips, gradient, rate); err != nil {
-		return nil, nil, err
-	}
+	known = a.known(current)
 	var mutex sync.Mutex
-	count, limit, floor := len(flips), 2*len(flips), guess
+	var stepped []softFlip
+	limit, floor := len(known), guess
 	raise := func() {
-		low, _ := shift(flips, a.budget, 0.02)
+		low, _ := shift(a.budget, 0.02, stepped, joined)
 		floor = max(floor, low)
-		flips = flips[:count+len(keepAbove(flips[count:], floor))]
-		limit = max(limit, len(flips)*3/2)
+		joined = keepAbove(joined, floor)
+		limit = max(limit, len(joined)*2)
 	}
-	raise()
+	var group errgroup.Group
+	group.Go(func() error {
+		err := ascend(known, gradient, rate)
+		mutex.Lock()
+		defer mutex.Unlock()
+		stepped = known
+		raise()
+		return err
+	})
 	threshold := func() float32 {
 		mutex.Lock()
 		defer mutex.Unlock()
@@ -94,15 +103,16 @@ func (a *ascent) candidates(ctx context.Context, current []softFlip, gradient *g
 		defer mutex.Unlock()
 		for i, pair := range pairs {
 			if word, mask := a.bit(pair); *word&mask == 0 && float32(rate)*slopes[i] > floor {
-				flips = append(flips, softFlip{pair, 1, float32(rate) * slopes[i]})
+				joined = append(joined, softFlip{pair, 1, float32(rate) * slopes[i]})
 			}
 		}
-		if len(flips) > limit {
+		if len(joined) > limit {
 			raise()
 		}
 	})
-	a.flips = flips
-	return flips[:count], flips[count:], err
+	err = cmp.Or(group.Wait(), err)
+	a.flips = append(known, joined...)
+	return a.flips[:len(known)], a.flips[len(known):], err
 }
 
 // sortedBy is a stable counting sort by one end of each pair.

@@ -13,6 +13,7 @@ import (
 
 // An EdgeGradient gives, for any pair of nodes, the derivative of a loss for moving Aᵢⱼ and Aⱼᵢ together.
 // It is held as thin factors, and only for a Transform as an n×n array. Hard choices of edges count as constants.
+// One call of At may run beside one of Scan or Above.
 type EdgeGradient struct{ probe *Probe }
 
 // pairsPerCall keeps the rows that one call gathers in the core's cache.

@@ -83,7 +83,7 @@ type scanner struct {
 type scanWorker struct {
 	backend  *Backend
 	release  func()
-	compiled []*graph.Graph
+	compiled []*kernel
 	sum      []float32
 	screener *screener
 }
@@ -97,7 +97,7 @@ func (s *scanner) prepare(groups []*useGroup, nodes int) {
 			}
 		}
 		for range min(runtime.GOMAXPROCS(0), len(s.blocks)) {
-			w := &scanWorker{compiled: make([]*graph.Graph, len(groups)), sum: make([]float32, blockSize*blockSize)}
+			w := &scanWorker{compiled: make([]*kernel, len(groups)), sum: make([]float32, blockSize*blockSize)}
 			w.backend, w.release = s.backend.Exclusive()
 			s.workers = append(s.workers, w)
 		}
@@ -138,7 +138,7 @@ func (s *scanner) close() {
 	for _, w := range s.workers {
 		for _, compiled := range w.compiled {
 			if compiled != nil {
-				compiled.Finalize()
+				compiled.close()
 			}
 		}
 		if w.screener != nil {
@@ -150,23 +150,23 @@ func (s *scanner) close() {
 
 func (w *scanWorker) visit(s *scanner, block Block, visit func(Block)) {
 	if len(s.groups) == 1 && s.groups[0].mask == nil && s.dense == nil { // One output, which needs no copy.
-		output := w.run(s, 0, block)[0]
-		tensors.MustConstFlatData(output, func(values []float32) {
+		tensors.MustConstFlatData(w.run(s, 0, block)[0], func(values []float32) {
 			block.Values = values
 			visit(block)
 		})
-		output.MustFinalizeAll()
 		return
 	}
 	clear(w.sum)
 	for g := range s.groups {
 		for direction, output := range w.run(s, g, block) {
-			for k, value := range take[float32](output) {
-				if s.masks[g] != nil {
-					value *= s.masks[g][block.Index][direction][k]
+			tensors.MustConstFlatData(output, func(values []float32) {
+				for k, value := range values {
+					if s.masks[g] != nil {
+						value *= s.masks[g][block.Index][direction][k]
+					}
+					w.sum[k] += value
 				}
-				w.sum[k] += value
-			}
+			})
 		}
 	}
 	for _, use := range s.dense {
@@ -191,11 +191,11 @@ func (w *scanWorker) run(s *scanner, g int, block Block) []*tensors.Tensor {
 	if w.compiled[g] == nil {
 		w.compiled[g] = s.groups[g].compileBlock(w.backend)
 	}
-	return w.compiled[g].Run(inputs...)
+	return w.compiled[g].run(inputs...)
 }
 
 // compileBlock builds F ∘ (left·rightᵀ) on a block and on its mirror image, or without a mask their sum.
-func (g *useGroup) compileBlock(backend *Backend) *graph.Graph {
+func (g *useGroup) compileBlock(backend *Backend) *kernel {
 	c := graph.NewGraph(backend.engine, "gradient block")
 	var rows, cols []*graph.Node
 	for _, sides := range []*[]*graph.Node{&rows, &cols} {
@@ -205,8 +205,7 @@ func (g *useGroup) compileBlock(backend *Backend) *graph.Graph {
 	}
 	outer := func(a, b *graph.Node) *graph.Node { return graph.DotGeneral(a, []int{1}, nil, b, []int{1}, nil) }
 	if g.mask == nil && g.factors == nil {
-		must(c.Compile(outer(graph.Concatenate(rows, 1), graph.Concatenate([]*graph.Node{cols[1], cols[0]}, 1))))
-		return c
+		return newKernel(outer(graph.Concatenate(rows, 1), graph.Concatenate([]*graph.Node{cols[1], cols[0]}, 1)))
 	}
 	perPair := func(x *graph.Node, repeatedAxis int) *graph.Node {
 		return graph.Reshape(graph.BroadcastToDims(graph.ExpandAxes(x, repeatedAxis), blockSize, blockSize, x.Shape().Dim(1)), blockSize*blockSize, -1)
@@ -221,8 +220,7 @@ func (g *useGroup) compileBlock(backend *Backend) *graph.Graph {
 	if g.mask == nil {
 		directions = []*graph.Node{graph.Add(directions[0], directions[1])}
 	}
-	must(c.Compile(directions...))
-	return c
+	return newKernel(directions...)
 }
 
 // pairs yields the block's pairs among n nodes, each with its place in Values.

@@ -97,7 +97,8 @@ func (sc *screen) block(from int) []bounded { return sc.order[from:min(from+bloc
 // A screener is one core's share of a screen. It estimates whole blocks with a fast kernel, and computes
 // the pairs that pass again as Scan would, so that the screen never changes a result.
 type screener struct {
-	estimate, exact *graph.Graph
+	estimate *kernel
+	exact    *graph.Graph
 	// rows and others are [blockSize, width], and cols is [width, blockSize].
 	rows, others, cols *tensors.Tensor
 	width              int
@@ -106,16 +107,17 @@ type screener struct {
 
 func newScreener(backend *Backend, width int) *screener {
 	tall, wide := shapes.Make(dtypes.Float32, blockSize, width), shapes.Make(dtypes.Float32, width, blockSize)
-	w := &screener{estimate: graph.NewGraph(backend.engine, "screen"), exact: graph.NewGraph(backend.engine, "screened pairs"),
+	w := &screener{exact: graph.NewGraph(backend.engine, "screened pairs"),
 		rows: backend.tensor(tall), others: backend.tensor(tall), cols: backend.tensor(wide), width: width}
-	block := graph.MatMul(graph.Parameter(w.estimate, "rows", tall), graph.Parameter(w.estimate, "cols", wide))
-	must(w.estimate.Compile(block, graph.ReduceMax(graph.Reshape(block, sieve, -1), 0)))
+	c := graph.NewGraph(backend.engine, "screen")
+	block := graph.MatMul(graph.Parameter(c, "rows", tall), graph.Parameter(c, "cols", wide))
+	w.estimate = newKernel(block, graph.ReduceMax(graph.Reshape(block, sieve, -1), 0))
 	must(w.exact.Compile(graph.DotGeneral(graph.Parameter(w.exact, "rows", tall), []int{1}, []int{0}, graph.Parameter(w.exact, "others", tall), []int{1}, []int{0})))
 	return w
 }
 
 func (w *screener) close() {
-	w.estimate.Finalize()
+	w.estimate.close()
 	w.exact.Finalize()
 	for _, t := range []*tensors.Tensor{w.rows, w.others, w.cols} {
 		t.MustFinalizeAll()
@@ -167,9 +169,7 @@ func (w *screener) sift(sc *screen, col int, threshold func() float32, visit fun
 
 // eachEstimate calls pass for each entry of rows·cols that exceeds least.
 func (w *screener) eachEstimate(least float32, pass func(i, j int)) {
-	outputs := w.estimate.Run(w.rows, w.cols)
-	defer outputs[0].MustFinalizeAll()
-	defer outputs[1].MustFinalizeAll()
+	outputs := w.estimate.run(w.rows, w.cols)
 	tensors.MustConstFlatData(outputs[0], func(values []float32) {
 		tensors.MustConstFlatData(outputs[1], func(maxima []float32) {
 			for first, largest := range maxima {
