@@ -74,7 +74,8 @@ func (a *ascent) step(ctx context.Context, current []softFlip, gradient *gnn.Edg
 // candidates takes the step on the known flips and, meanwhile, on the other pairs that it lifts above a floor.
 // Both make up a.flips. The floor is the guess, or the shift that the pairs so far need if that is more.
 func (a *ascent) candidates(ctx context.Context, current []softFlip, gradient *gnn.EdgeGradient, rate float64, guess float32) (known, joined []softFlip, err error) {
-	known = a.known(current)
+	a.flips = a.known(current)
+	known = a.flips
 	var mutex sync.Mutex
 	var stepped []softFlip
 	limit, floor := len(known), guess
@@ -111,7 +112,7 @@ func (a *ascent) candidates(ctx context.Context, current []softFlip, gradient *g
 		}
 	})
 	err = cmp.Or(group.Wait(), err)
-	a.flips = append(known, joined...)
+	a.flips = append(a.flips, joined...)
 	return a.flips[:len(known)], a.flips[len(known):], err
 }
 
