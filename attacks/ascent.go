@@ -80,7 +80,7 @@ func (a *ascent) candidates(ctx context.Context, current []softFlip, gradient *g
 	var stepped []softFlip
 	limit, floor := len(known), guess
 	raise := func() {
-		low, _ := shift(a.budget, 0.02, stepped, joined)
+		low, _ := shift(slices.Concat(stepped, joined), a.budget, 0.02)
 		floor = max(floor, low)
 		joined = keepAbove(joined, floor)
 		limit = max(limit, len(joined)*2)

@@ -45,16 +45,12 @@ func ascend(flips []softFlip, gradient *gnn.EdgeGradient, rate float64) error {
 }
 
 // shift brackets, to a relative precision, the least μ ≥ 0 for which Σ clamp(s − μ, 0, 1) is within the budget.
-func shift(budget int, precision float32, lists ...[]softFlip) (low, high float32) {
+func shift(flips []softFlip, budget int, precision float32) (low, high float32) {
 	// Weights that the search has passed drop out, so it soon runs on a short list.
-	var weights []float32
-	var top float32
-	for _, flips := range lists {
-		weights = slices.Grow(weights, len(flips))
-		for _, f := range flips {
-			if f.Weight > 0 {
-				weights, top = append(weights, min(f.Weight, 1e9)), max(top, min(f.Weight, 1e9))
-			}
+	weights, top := make([]float32, 0, len(flips)), float32(0)
+	for _, f := range flips {
+		if f.Weight > 0 {
+			weights, top = append(weights, min(f.Weight, 1e9)), max(top, min(f.Weight, 1e9))
 		}
 	}
 	fits := func(mu float32) bool {
@@ -83,7 +79,7 @@ func shift(budget int, precision float32, lists ...[]softFlip) (low, high float3
 // project moves the weights to the nearest point of {s ∈ [0,1]ⁿ: Σs ≤ budget}. It returns a number just
 // below the shift, or 0: more flips with at most that weight would have made no difference.
 func project(flips []softFlip, budget int) (floor float32) {
-	floor, mu := shift(budget, 1e-6, flips)
+	floor, mu := shift(flips, budget, 1e-6)
 	for i, f := range flips {
 		if flips[i].Weight = 0; f.Weight > mu {
 			flips[i].Weight = min(f.Weight-mu, 1)

@@ -39,11 +39,7 @@ func (a *adam) update(b *builder, weights, gradients []*graph.Node) (updated, mo
 	})
 	epsilon := hostInput(b, func(dst []float32) { dst[0] = float32(adamEpsilon / rootScale()) })
 	moment := func(index int, like *graph.Node) *graph.Node {
-		return b.input(like.Shape(), func() any {
-			donated, err := graph.DonateTensorBuffer(a.moments[index], b.backend.engine, 0)
-			must(err)
-			return donated
-		})
+		return b.input(like.Shape(), func() any { return donate(a.moments[index], b.graph) })
 	}
 	for i, w := range weights {
 		g := graph.Add(gradients[i], graph.MulScalar(w, a.decay))

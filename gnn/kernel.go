@@ -25,9 +25,7 @@ func newKernel(outputs ...*graph.Node) *kernel {
 // run returns the outputs, which are valid until the next run.
 func (k *kernel) run(inputs ...any) []*tensors.Tensor {
 	for _, spent := range k.outputs {
-		donated, err := graph.DonateTensorBuffer(spent, k.graph.Backend(), 0)
-		must(err)
-		inputs = append(inputs, donated)
+		inputs = append(inputs, donate(spent, k.graph))
 	}
 	k.outputs = k.graph.Run(inputs...)
 	return k.outputs
@@ -38,4 +36,11 @@ func (k *kernel) close() {
 	for _, output := range k.outputs {
 		output.MustFinalizeAll()
 	}
+}
+
+// donate returns the tensor as an input whose memory the computation may take.
+func donate(t *tensors.Tensor, to *graph.Graph) any {
+	donated, err := graph.DonateTensorBuffer(t, to.Backend(), 0)
+	must(err)
+	return donated
 }
