@@ -13,13 +13,14 @@ import (
 // Metattack poisons (Li et al., ICLR 2023). With N the graph of each node's nearest by features:
 //
 //  1. The teacher trains on w·N + A, less A's edges at training nodes.
-//  2. Of the nodes without a label, each predicted class's most confident share gets that class.
-//  3. The base trains on those labels, and predicts, on w·N + A.
+//  2. It predicts by the mean of its logits on that graph and on A.
+//  3. Of the nodes without a label, each predicted class's most confident share gets that class.
+//  4. The base trains on those labels, and predicts, on w·N + A.
 //
 // N is what no attack on the edges can change.
 type SelfTrain struct {
 	Base        gnn.Model
-	Teacher     gnn.Model `option:"teacher" help:"the model that makes the pseudo-labels (default: appnp:epochs=60,rate=0.03)"`
+	Teacher     gnn.Model `option:"teacher" help:"the model that makes the pseudo-labels (default: appnp:epochs=60,rate=0.03,decay=0.015)"`
 	Share       float64   `option:"share" default:"0.8" in:"(0,1]" tune:"0.6|0.8|1" help:"share of each class that is pseudo-labelled"`
 	Neighbours  int       `option:"neighbours" default:"8" in:"[1,1000]" tune:"4|8|16" help:"nearest nodes by features that each node is joined to"`
 	Weight      float64   `option:"weight" default:"0.3" in:"[0.001,1000]" tune:"0.1|0.3|1" help:"w, the weight of those edges"`
@@ -34,7 +35,7 @@ func (m SelfTrain) Forward(p *gnn.Pass, x gnn.Value, a gnn.Operator) gnn.Value {
 	}
 	anchors := nearest(p.Nodes().Features(), m.Neighbours, float32(m.Weight))
 	if p.Training() {
-		p.LearnFrom(teacher{or(m.Teacher, APPNP{Epochs: 60, Rate: 0.03}), anchors, p.TrainingNodes()}, m.pseudoLabels)
+		p.LearnFrom(teacher{or(m.Teacher, APPNP{Epochs: 60, Rate: 0.03, Decay: new(0.015)}), anchors, p.TrainingNodes()}, m.pseudoLabels)
 	}
 	if !m.TeacherOnly {
 		a = a.Plus(anchors)
@@ -42,7 +43,8 @@ func (m SelfTrain) Forward(p *gnn.Pass, x gnn.Value, a gnn.Operator) gnn.Value {
 	return orGCN(m.Base).Forward(p, x, a)
 }
 
-// A teacher loses the edges at the cut nodes, and gains the anchors.
+// A teacher trains without the edges at the cut nodes, and with the anchors. Poison at those nodes works
+// through the weights, so a prediction can take the observed graph as a second view.
 type teacher struct {
 	Base    gnn.Model
 	anchors *graphs.Matrix
@@ -54,7 +56,11 @@ func (m teacher) Forward(p *gnn.Pass, x gnn.Value, a gnn.Operator) gnn.Value {
 	for _, node := range m.cut {
 		kept[node] = 0
 	}
-	return m.Base.Forward(p, x, a.Weighted(func(i, j int) float64 { return kept[i] * kept[j] }).Plus(m.anchors))
+	logits := m.Base.Forward(p, x, a.Weighted(func(i, j int) float64 { return kept[i] * kept[j] }).Plus(m.anchors))
+	if p.Training() {
+		return logits
+	}
+	return logits.Add(m.Base.Forward(p, x, a)).Scale(0.5)
 }
 
 // pseudoLabels leaves the validation nodes out too, so that they still measure the student fairly,

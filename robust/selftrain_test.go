@@ -15,25 +15,45 @@ import (
 
 var selfTrain = robust.SelfTrain{Base: gcn, Teacher: robust.APPNP{Epochs: 20}}
 
-func TestFlipsAtTrainingNodesCannotChangeThePseudoLabels(t *testing.T) {
-	data := kit.Small("binary", 0)
-	teacherAfterFlipsAt := func(nodes []int) (gnn.Weights, graphs.Labelled) {
+func TestFlipsAtTrainingNodesCannotChangeWhatTheTeacherLearns(t *testing.T) {
+	data, model := kit.Small("binary", 0), selfTrain
+	model.Teacher = robust.APPNP{Epochs: 20, Select: "last"}
+	weightsAfterFlipsAt := func(nodes []int) gnn.Weights {
 		var p graphs.Perturbation
 		for i, node := range nodes {
 			p.Flips = append(p.Flips, graphs.Pair(node, data.Split.Test[i]))
 		}
 		task := data.Task()
 		task.Graph = kit.Must(data.Graph.Apply(p))
-		lesson := kit.Must(kit.Go().Train(t.Context(), selfTrain, task, 0))[0].Lesson
-		return lesson.Teacher.Weights, lesson.Labels
+		return kit.Must(kit.Go().Train(t.Context(), model, task, 0))[0].Lesson.Teacher.Weights
 	}
-	weights, labels := teacherAfterFlipsAt(nil)
-	if w, l := teacherAfterFlipsAt(data.Split.Train); !reflect.DeepEqual(w, weights) || !reflect.DeepEqual(l, labels) {
+	clean := weightsAfterFlipsAt(nil)
+	if !reflect.DeepEqual(weightsAfterFlipsAt(data.Split.Train), clean) {
 		t.Error("flips at training nodes reached the teacher")
 	}
-	if w, _ := teacherAfterFlipsAt(data.Split.Validation); reflect.DeepEqual(w, weights) {
+	if reflect.DeepEqual(weightsAfterFlipsAt(data.Split.Validation), clean) {
 		t.Error("other flips did not reach the teacher")
 	}
+}
+
+// With one feature for each node, no two are similar, which leaves the teacher's views as two plain graphs.
+func TestTheTeacherPredictsByTheMeanOfBothViews(t *testing.T) {
+	data := kit.Small("binary", 0)
+	task, n := data.Task(), data.Graph.NumNodes()
+	task.Graph = kit.Must(graphs.New(n, data.Graph.Edges(), graphs.Diagonal(n, 1)))
+	cut := kit.Must(graphs.New(n, slices.DeleteFunc(slices.Clone(data.Graph.Edges()), func(e graphs.Edge) bool {
+		return slices.Contains(data.Split.Train, int(e.U)) || slices.Contains(data.Split.Train, int(e.V))
+	}), task.Graph.Features()))
+
+	teacher := kit.Must(kit.Go().Train(t.Context(), selfTrain, task, 0))[0].Lesson.Teacher
+	base, want := *teacher, make([]float64, n*task.Classes)
+	base.Model = selfTrain.Teacher
+	for _, view := range []*graphs.Graph{cut, task.Graph} {
+		for i, logit := range kit.Must(kit.Go().Predict(view, &base))[0].Logits.Values {
+			want[i] += float64(logit) / 2
+		}
+	}
+	kit.Close(t, "logits", kit.Must(kit.Go().Predict(task.Graph, teacher))[0].Logits.Values, want, 1e-5)
 }
 
 func TestPseudoLabelsAreEachClasssSurestUnlabelledNodes(t *testing.T) {
