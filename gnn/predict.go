@@ -17,10 +17,17 @@ import (
 // A Prediction holds a model's logits, a row for each node.
 type Prediction struct{ Logits Tensor }
 
-// Class returns the class with a node's largest logit, the lowest among equals.
+// Class returns the class with a node's largest logit, the lowest among equals, or −1 if one is NaN.
 func (p Prediction) Class(node int) int {
 	row := p.Logits.Row(node)
-	return slices.Index(row, slices.Max(row))
+	largest, class := slices.Max(row), -1
+	// Without an early exit there is no branch to mispredict, which a certificate would pay for each vote.
+	for c, logit := range slices.Backward(row) {
+		if logit == largest {
+			class = c
+		}
+	}
+	return class
 }
 
 // Probabilities returns the softmax of a node's logits.

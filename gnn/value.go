@@ -45,8 +45,8 @@ func (v Value) ReLU() Value {
 		return v
 	}
 	return v.unary("relu", func(x *graph.Node) *graph.Node {
-		zero := graph.ScalarZero(x.Graph(), x.DType())
-		return graph.Where(graph.LessOrEqual(x, zero), zero, x)
+		// The Go backend compares one number at a time, and Max alone would hide a NaN.
+		return graph.Mul(x, graph.StopGradient(graph.MaxScalar(graph.Sign(x), 0)))
 	})
 }
 

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/gomlx/gomlx/core/graph"
+	"github.com/gomlx/gomlx/core/tensors"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/gauntlet/gauntlet/graphs"
@@ -16,23 +17,28 @@ import (
 	"github.com/gauntlet/gauntlet/progress"
 )
 
+// A Draw appends random entries to a list. It is called concurrently.
+type Draw func(rng *rand.Rand, entries []graphs.Entry) []graphs.Entry
+
 // A Sampling describes random versions of a graph.
 type Sampling struct {
-	// Edges and Features draw what to add to each. Either may be nil. They are called concurrently.
-	Edges, Features func(rng *rand.Rand) []graphs.Entry
+	// Edges draws all of a sample's edges, in both directions: noise leaves too few of the graph's for a
+	// list of changes to be shorter. Features draws what to add to the features. Either may be nil.
+	Edges, Features Draw
 	// Samples are numbered from First. Each has its own random stream, which depends on Seed and its number.
 	Seed, First, Count int
 }
 
-func (s Sampling) draw(sample int) (c Changes, modelSeed int) {
+// draw overwrites c with a sample.
+func (s Sampling) draw(sample int, c *Changes) (modelSeed int) {
 	rng := random.Stream(s.Seed, fmt.Sprint("sample ", sample))
 	if s.Edges != nil {
-		c.Edges = s.Edges(rng)
+		c.Edges = s.Edges(rng, c.Edges[:0])
 	}
 	if s.Features != nil {
-		c.Features = s.Features(rng)
+		c.Features = s.Features(rng, c.Features[:0])
 	}
-	return c, rng.IntN(1 << 30)
+	return rng.IntN(1 << 30)
 }
 
 // Votes counts, on all cores, how often the model gives each node each class on random versions of a graph.
@@ -56,16 +62,24 @@ func (b *Backend) Votes(ctx context.Context, run *Trained, g *graphs.Graph, s Sa
 			defer release()
 			classify, batch, done := own.classifier(run, g, s)
 			defer done()
+			counts := make([]int, len(votes)*run.Classes)
 			for from, end := s.First+s.Count*w/workers, s.First+s.Count*(w+1)/workers; from < end && ctx.Err() == nil; from += batch {
-				classes, count := classify(from), min(batch, end-from)
-				mutex.Lock()
-				for node, row := range votes {
-					for _, class := range classes[node*batch:][:count] {
-						row[class]++
+				prediction, count := classify(from), min(batch, end-from)
+				for node := range votes {
+					for r := range count {
+						class := prediction.Class(node*batch + r)
+						if class < 0 {
+							failf("a logit of node %d is not a number in sample %d", node, from+r)
+						}
+						counts[node*run.Classes+class]++
 					}
 				}
-				mutex.Unlock()
 				job.Advance(int64(count))
+			}
+			mutex.Lock()
+			defer mutex.Unlock()
+			for i, count := range counts {
+				votes[i/run.Classes][i%run.Classes] += count
 			}
 			return ctx.Err()
 		})
@@ -73,55 +87,63 @@ func (b *Backend) Votes(ctx context.Context, run *Trained, g *graphs.Graph, s Sa
 	return votes, group.Wait()
 }
 
-// classifier returns a function that gives the classes, as [nodes, batch], on the samples from a number on.
-func (b *Backend) classifier(run *Trained, g *graphs.Graph, s Sampling) (classify func(from int) []int32, batch int, done func()) {
+// classifier returns a function that predicts on a batch of samples from a number on. The prediction
+// has a row for each node and sample, and lasts until the next call.
+func (b *Backend) classifier(run *Trained, g *graphs.Graph, s Sampling) (classify func(from int) Prediction, batch int, done func()) {
 	tape := newTape(g, run.Classes, g.NumNodes())
 	x, a := tape.features(), tape.adjacency()
+	tape.forward(run.Model, newPass(tape, false), x, a)
+	if s.Edges != nil && tape.sawEdges || s.Features != nil && tape.sawFeatures {
+		return func(from int) Prediction { return b.classifyAnew(run, g, s, from) }, 1, func() {}
+	}
+
+	tape = newTape(g, run.Classes, g.NumNodes())
+	x, a, batch = tape.features(), tape.adjacency(), min(2, b.replicas)
 	if s.Edges != nil {
-		a = attackedEdges(a)
+		a, batch = attackedEdges(a.withEntries(nil)), 1
 	}
 	if s.Features != nil {
 		x = attackedFeatures(x)
 	}
-	logits := tape.forward(run.Model, newPass(tape, false), x, a)
-	if s.Edges != nil && tape.sawEdges || s.Features != nil && tape.sawFeatures {
-		return func(from int) []int32 { return b.classifyAnew(run, g, s, from) }, 1, func() {}
-	}
-
-	batch = min(2, b.replicas)
 	if b.padded {
 		batch = b.replicas
 	}
+	logits := tape.forward(run.Model, newPass(tape, false), x, a)
 	p := newProgram(b, tape, batch, []request{{logits.term, allRows(g.NumNodes())}}, func(b *builder) []*graph.Node {
-		return []*graph.Node{graph.ArgMax(sparse.WithReplicas(b.node(logits.term), b.replicas), 2)}
+		return []*graph.Node{sparse.WithReplicas(b.node(logits.term), b.replicas)}
 	})
 	p.frozen = run.Weights
 	p.load(run)
-	return func(from int) []int32 {
+	values := make([]float32, g.NumNodes()*batch*run.Classes)
+	return func(from int) Prediction {
 		for r, replica := range p.batch {
-			replica.attack, replica.seed = s.draw(from + r)
+			replica.seed = s.draw(from+r, &replica.attack)
 			clear(replica.streams)
 		}
-		return take[int32](p.step()[0])
+		output := p.step()[0]
+		defer output.MustFinalizeAll()
+		tensors.MustConstFlatData(output, func(logits []float32) { copy(values, logits) })
+		return Prediction{Tensor{g.NumNodes() * batch, run.Classes, values}}
 	}, batch, p.close
 }
 
-func (b *Backend) classifyAnew(run *Trained, g *graphs.Graph, s Sampling, sample int) []int32 {
-	changes, seed := s.draw(sample)
-	p, reseeded := graphs.Perturbation{Features: changes.Features}, *run
-	for _, e := range changes.Edges {
-		if e.Row < e.Col {
-			p.Flips = append(p.Flips, graphs.Edge{U: e.Row, V: e.Col})
-		}
-	}
-	changed, err := g.Apply(p)
+func (b *Backend) classifyAnew(run *Trained, g *graphs.Graph, s Sampling, sample int) Prediction {
+	var drawn Changes
+	reseeded := *run
+	reseeded.Seed = s.draw(sample, &drawn)
+	changed, err := g.Apply(graphs.Perturbation{Features: drawn.Features})
 	must(err)
-	reseeded.Seed = seed
+	if s.Edges != nil {
+		var edges []graphs.Edge
+		for _, e := range drawn.Edges {
+			if e.Row < e.Col {
+				edges = append(edges, graphs.Edge{U: e.Row, V: e.Col})
+			}
+		}
+		changed, err = changed.WithoutEdges().Apply(graphs.Perturbation{Flips: edges})
+		must(err)
+	}
 	predictions, err := b.Predict(changed, &reseeded)
 	must(err)
-	classes := make([]int32, g.NumNodes())
-	for node := range classes {
-		classes[node] = int32(predictions[0].Class(node))
-	}
-	return classes
+	return predictions[0]
 }

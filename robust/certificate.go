@@ -36,7 +36,7 @@ func (c Certifier) Certify(ctx context.Context, b *gnn.Backend, run *gnn.Trained
 	if c, err = options.Resolve(c); err != nil {
 		return cert, err
 	}
-	s, err := c.sampling(g)
+	s, err := c.sampling(g, true)
 	if err != nil {
 		return cert, err
 	}

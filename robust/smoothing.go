@@ -32,14 +32,16 @@ func (n Noise) Chances() (add, remove float64, err error) {
 	return add, remove, err
 }
 
-// sampling returns the draws of this noise for a graph.
-func (n Noise) sampling(g *graphs.Graph) (s gnn.Sampling, err error) {
+// sampling returns the draws of this noise for a graph. Edges are drawn whole, or as changes to the graph's.
+func (n Noise) sampling(g *graphs.Graph, whole bool) (s gnn.Sampling, err error) {
 	add, remove, err := n.Chances()
 	if err != nil {
 		return s, err
 	}
 	if n.On != "features" {
-		s.Edges = edgeNoise(g, add, remove)
+		if s.Edges = edgeNoise(g, add, remove, -1); whole {
+			s.Edges = edgeNoise(g, add, 1-remove, 1)
+		}
 		return s, nil
 	}
 	if g.FeatureKind() != graphs.BinaryFeatures {
@@ -47,7 +49,7 @@ func (n Noise) sampling(g *graphs.Graph) (s gnn.Sampling, err error) {
 	}
 	x, cols := g.Features(), int64(g.Features().Cols())
 	ones := x.Entries()
-	s.Features = func(rng *rand.Rand) (changes []graphs.Entry) {
+	s.Features = func(rng *rand.Rand, changes []graphs.Entry) []graphs.Entry {
 		for k := range random.Each(rng, int64(len(ones)), remove) {
 			changes = append(changes, graphs.Entry{Row: ones[k].Row, Col: ones[k].Col, Value: -1})
 		}
@@ -61,36 +63,33 @@ func (n Noise) sampling(g *graphs.Graph) (s gnn.Sampling, err error) {
 	return s, nil
 }
 
-// edgeNoise draws the deletions, and then the additions.
-func edgeNoise(g *graphs.Graph, add, remove float64) func(rng *rand.Rand) []graphs.Entry {
+// edgeNoise lists each edge by one chance, with the given value, and then each other pair by the chance to add.
+func edgeNoise(g *graphs.Graph, add, list float64, value float32) gnn.Draw {
 	edges, pairs := g.Edges(), graphs.Pairs(g.NumNodes())
 	taken := []int64{pairs}
 	for _, e := range edges {
 		taken = append(taken, e.Index())
 	}
 	slices.Sort(taken)
-	return func(rng *rand.Rand) []graphs.Entry {
-		changes := make([]graphs.Entry, 0, 2*int(1.1*(remove*float64(len(edges))+add*float64(pairs))))
+	return func(rng *rand.Rand, entries []graphs.Entry) []graphs.Entry {
+		entries = slices.Grow(entries, 2*int(1.1*(list*float64(len(edges))+add*float64(pairs))))
 		both := func(u, v int32, value float32) {
-			changes = append(changes, graphs.Entry{Row: u, Col: v, Value: value}, graphs.Entry{Row: v, Col: u, Value: value})
+			entries = append(entries, graphs.Entry{Row: u, Col: v, Value: value}, graphs.Entry{Row: v, Col: u, Value: value})
 		}
-		for k := range random.Each(rng, int64(len(edges)), remove) {
-			both(edges[k].U, edges[k].V, -1)
+		for k := range random.Each(rng, int64(len(edges)), list) {
+			both(edges[k].U, edges[k].V, value)
 		}
-		// The pairs come in ascending order, so one walk finds their ends and tells which of them are edges.
-		next, v, first := 0, int64(0), int64(0)
+		// The pairs come in ascending order, so one walk tells which of them are edges.
+		next := 0
 		for k := range random.Each(rng, pairs, add) {
-			for ; k >= first+v; v++ {
-				first += v
-			}
 			for taken[next] < k {
 				next++
 			}
-			if taken[next] != k {
-				both(int32(k-first), int32(v), 1)
+			if pair := graphs.NthPair(k); taken[next] != k {
+				both(pair.U, pair.V, 1)
 			}
 		}
-		return changes
+		return entries
 	}
 }
 
@@ -107,10 +106,10 @@ func (m Smoothed) Forward(p *gnn.Pass, x gnn.Value, a gnn.Operator) gnn.Value {
 		if !a.Matrix().Equal(p.Graph().Adjacency()) {
 			refuse("the noise applies to the graph itself, so smoothed must be the last defence")
 		}
-		if s := must(m.sampling(p.Graph())); s.Edges != nil {
-			a = p.Perturb(a, s.Edges)
+		if s := must(m.sampling(p.Graph(), false)); s.Edges != nil {
+			a = p.Perturb(a, func(rng *rand.Rand) []graphs.Entry { return s.Edges(rng, nil) })
 		} else {
-			x = p.PerturbFeatures(x, s.Features)
+			x = p.PerturbFeatures(x, func(rng *rand.Rand) []graphs.Entry { return s.Features(rng, nil) })
 		}
 	}
 	return orGCN(m.Base).Forward(p, x, a)

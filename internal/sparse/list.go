@@ -13,7 +13,9 @@ type List struct {
 	transposed *List
 
 	// tiles and capacity, the length of the padded spill, are the shapes.
-	tiles    []tile
+	tiles []tile
+	// unit tiles hold only ones, and so need no values.
+	unit     bool
 	capacity int
 	// planned is the spill when the shapes were chosen. Since then, peak is the largest spill, and
 	// wasted the work that better shapes would have spared.
@@ -67,7 +69,7 @@ func (l *List) Set(row, col []int32, value []float32) (stale bool) {
 	if l.tiled {
 		l.wasted = max(0, l.wasted+len(l.sources)+spillCost*l.capacity-2*(len(row)+l.rows))
 	}
-	stale = len(l.spill.row) >= l.capacity || l.wasted > compileCost
+	stale = len(l.spill.row) >= l.capacity || l.wasted > compileCost || l.unit && !allOnes(value)
 	return l.transposed != nil && l.transposed.Set(col, row, value) || stale
 }
 
@@ -77,8 +79,9 @@ func (l *List) Plan() {
 	if l.capacity > 0 {
 		room = 2 * (l.peak - l.planned)
 	}
-	if l.tiles = nil; l.tiled && count > l.rows {
+	if l.tiles, l.unit = nil, false; l.tiled && count > l.rows {
 		l.cutTiles()
+		l.unit = allOnes(l.entries.value)
 		room = max(min(room, count/3), count/32)
 	} else {
 		room = max(min(room, count), count/4)
@@ -137,7 +140,7 @@ func (l *List) cutTiles() {
 }
 
 // arrange deals the rows to the tiles in order, and the entries to their rows' slots.
-// Sources count through the rows of x and then of y; positions through the rows of y and then of the tiles.
+// Sources count through a row of zeros and the rows of x and y; positions through the rows of y and then of the tiles.
 func (l *List) arrange() {
 	if l.tiles == nil {
 		l.sources, l.spill = nil, l.entries
@@ -156,7 +159,7 @@ func (l *List) arrange() {
 	for _, t := range l.tiles {
 		end := first + t.length*t.rows
 		for i, r := range l.order[place : place+t.rows] {
-			sources[first+i], values[first+i] = int32(l.cols)+r, 1
+			sources[first+i], values[first+i] = int32(1+l.cols)+r, 1
 			cursors[r] = cursor{int32(first + t.rows + i), int32(t.rows), int32(end)}
 			l.position[r] = int32(l.rows + place + i)
 		}
@@ -169,7 +172,7 @@ func (l *List) arrange() {
 	col, value := l.entries.col, l.entries.value
 	for e, r := range l.entries.row {
 		if c := &cursors[r]; c.next < c.end {
-			sources[c.next], values[c.next] = col[e], value[e]
+			sources[c.next], values[c.next] = 1+col[e], value[e]
 			c.next += c.step
 		} else {
 			l.spill.add(r, col[e], value[e])

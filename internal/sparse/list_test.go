@@ -30,7 +30,7 @@ func input[T int32 | float32](h *host, list *[]T, size int) *graph.Node {
 	return graph.Parameter(h.graph, h.graph.UniqueName("list"), shapes.Make(dtypes.FromGenericsType[T](), size, 1))
 }
 
-// The lists grow, change their skew and then stay short, so that they tile, spill, overflow and shrink.
+// The lists grow, change their skew and then stay short, so that they tile, spill, overflow and shrink. Some hold only ones.
 // Whatever the shapes, each sum must be that of a loop over the entries, to the last bit.
 func TestAChangingListAndItsGradientsEqualLoops(t *testing.T) {
 	const rows, cols, width = 300, 200, 3
@@ -41,6 +41,9 @@ func TestAChangingListAndItsGradientsEqualLoops(t *testing.T) {
 		counts := slices.Concat([]int{0, 20, 2000, 2000, 2100, 1500, 30000, 30000, 29000}, slices.Repeat([]int{400}, 50))
 		for step, count := range counts {
 			row, col, values := make([]int32, count), make([]int32, count), normals(rng, count)
+			if step == 2 || step == 3 || step == 6 {
+				values = slices.Repeat([]float32{1}, count)
+			}
 			want := [][]float32{slices.Clone(y), make([]float32, len(x)), adjoint}
 			for e := range count {
 				row[e], col[e] = rng.Int32N(1+rng.Int32N(rows-int32(step%2)*50)), rng.Int32N(cols)
@@ -68,7 +71,7 @@ func TestAChangingListAndItsGradientsEqualLoops(t *testing.T) {
 				}
 			}
 		}
-		if last := h.feeds[2]().(*tensors.Tensor).Size(); builds > 8 || tiled && last > 1000 {
+		if last := h.feeds[2]().(*tensors.Tensor).Size(); builds > 9 || tiled && last > 1000 {
 			t.Errorf("tiled %v: built %d times, and left room to spill %d", tiled, builds, last)
 		}
 	}

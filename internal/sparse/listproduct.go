@@ -55,9 +55,13 @@ func (l *List) AddProduct(host Host, y, x *graph.Node, weights ...func(row, col 
 	source, xLink := hook(x, func() *graph.Node { return l.transpose().AddProduct(host, graph.ZerosLike(x), adjoint) })
 	sum, yLink := hook(y, func() *graph.Node { return adjoint })
 	if l.tiles != nil {
-		both, sums := graph.Concatenate([]*graph.Node{source, sum}, 0), []*graph.Node{sum}
+		both, sums := graph.Concatenate([]*graph.Node{graph.ZerosLike(graph.Slice(source, graph.AxisElem(0))), source, sum}, 0), []*graph.Node{sum}
 		for t := range l.tiles {
-			sums = append(sums, graph.ReduceSum(graph.Mul(graph.Gather(both, in.sources[t]), in.values[t]), 0))
+			messages := graph.Gather(both, in.sources[t])
+			if !l.unit {
+				messages = graph.Mul(messages, in.values[t])
+			}
+			sums = append(sums, graph.ReduceSum(messages, 0))
 		}
 		sum = graph.Gather(graph.Concatenate(sums, 0), in.position)
 	}

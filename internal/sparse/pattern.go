@@ -19,10 +19,23 @@ type Pattern struct {
 
 // NewPattern takes the entries as parallel lists. A position may repeat, and nil values are all 1.
 func NewPattern(rows, cols int, row, col []int32, values []float32) *Pattern {
-	if !slices.ContainsFunc(values, func(v float32) bool { return v != 1 }) {
+	if allOnes(values) {
 		values = nil
 	}
 	return &Pattern{rows: rows, cols: cols, row: row, col: col, value: values}
+}
+
+func allOnes(values []float32) bool {
+	return !slices.ContainsFunc(values, func(v float32) bool { return v != 1 })
+}
+
+func (p *Pattern) isIdentity() bool {
+	for e := range p.row {
+		if int(p.row[e]) != e || int(p.col[e]) != e {
+			return false
+		}
+	}
+	return p.value == nil && p.rows == len(p.row) && p.cols == p.rows
 }
 
 // Selection returns the pattern whose product picks the listed rows of a matrix with total rows.

@@ -25,6 +25,9 @@ func Product(p *Pattern, weights, x *graph.Node) *graph.Node {
 	if len(p.row) == 0 {
 		return zeros(x, p.rows)
 	}
+	if weights == nil && p.isIdentity() {
+		return x
+	}
 	if !Tiles(x.Graph()) {
 		messages := weigh(Rows(x, p.col), p.value, weights)
 		return graph.ScatterSum(zeros(x, p.rows), Indices(x.Graph(), p.row), messages, slices.IsSorted(p.row), false)
@@ -78,7 +81,11 @@ func sumTiles(p *Pattern, factors, x, zero *graph.Node) *graph.Node {
 		if factors != nil {
 			messages = graph.Mul(messages, graph.Reshape(Rows(factors, slots), length, len(tile), -1, 1))
 		}
-		sums = append(sums, graph.ReduceSum(messages, 0))
+		if length == 1 {
+			sums = append(sums, graph.Squeeze(messages, 0))
+		} else {
+			sums = append(sums, graph.ReduceSum(messages, 0))
+		}
 	}
 	return Rows(graph.Concatenate(append(sums, graph.BroadcastToDims(zero, 1, replicas, width)), 0), l.position)
 }
