@@ -26,7 +26,7 @@ func Product(p *Pattern, weights, x *graph.Node) *graph.Node {
 		return zeros(x, p.rows)
 	}
 	if weights == nil && p.isIdentity() {
-		return x
+		return RecordAdjoint(x, new(*graph.Node)) // A node of its own, whose gradient leaves out x's other uses.
 	}
 	if !Tiles(x.Graph()) {
 		messages := weigh(Rows(x, p.col), p.value, weights)

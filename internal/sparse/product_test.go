@@ -2,6 +2,7 @@ package sparse_test
 
 import (
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/gomlx/gomlx/core/autodiff"
@@ -51,4 +52,29 @@ func TestProductAndItsGradientsAgreeWithLoops(t *testing.T) {
 			kit.Close(t, name, tensors.MustCopyFlatData[float32](outputs[i]), want[i], 1e-5)
 		}
 	})
+}
+
+// The loss Σy + 10·Σx also reads x, which must not reach the gradient of y, even where y equals x.
+func TestProductsWithAtMostOneEntryInARow(t *testing.T) {
+	for name, c := range map[string]struct {
+		pattern     *sparse.Pattern
+		y, gradient []float32
+	}{
+		"identity":    {sparse.Selection([]int32{0, 1}, 2), []float32{3, 5}, []float32{11, 11}},
+		"swap":        {sparse.Selection([]int32{1, 0}, 2), []float32{5, 3}, []float32{11, 11}},
+		"first row":   {sparse.Selection([]int32{0}, 2), []float32{3}, []float32{11, 10}},
+		"empty row":   {sparse.NewPattern(2, 2, []int32{0}, []int32{0}, nil), []float32{3, 0}, []float32{11, 10}},
+		"with values": {sparse.NewPattern(2, 2, []int32{0, 1}, []int32{0, 1}, []float32{1, 2}), []float32{3, 10}, []float32{11, 12}},
+	} {
+		kit.EachBackend(t, func(t *testing.T, b *gnn.Backend) {
+			outputs := graph.MustNewExec(b.Engine(), func(x *graph.Node) []*graph.Node {
+				y := sparse.Product(c.pattern, nil, x)
+				loss := graph.Add(graph.ReduceAllSum(y), graph.MulScalar(graph.ReduceAllSum(x), 10))
+				return append([]*graph.Node{y}, autodiff.Gradient(loss, x, y)...)
+			}).MustCall(tensors.FromFlatDataAndDimensions([]float32{3, 5}, 2, 1, 1))
+			for i, want := range [][]float32{c.y, c.gradient, slices.Repeat([]float32{1}, len(c.y))} {
+				kit.Close(t, name, tensors.MustCopyFlatData[float32](outputs[i]), want, 1e-6)
+			}
+		})
+	}
 }
