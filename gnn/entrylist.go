@@ -27,20 +27,21 @@ func (f *entryFeed) load(batch []*replica) (stale bool) {
 	for _, replica := range batch {
 		most += len(replica.changes[f.operator.changes])
 	}
-	places, sources, values := slices.Grow(f.places[:0], most), slices.Grow(f.sources[:0], most), slices.Grow(f.values[:0], most)
-	replicas, transposed := int32(len(batch)), f.operator.transposed
+	places, sources, values := slices.Grow(f.places[:0], most)[:most], slices.Grow(f.sources[:0], most)[:most], slices.Grow(f.values[:0], most)[:most]
+	replicas, transposed, placeOf, count := int32(len(batch)), f.operator.transposed, f.placeOf, 0
 	for r, replica := range batch {
 		for _, e := range replica.changes[f.operator.changes] {
 			if transposed {
 				e.Row, e.Col = e.Col, e.Row
 			}
-			if place := f.placeOf[e.Row]; place >= 0 {
-				places, sources, values = append(places, place*replicas+int32(r)), append(sources, e.Col*replicas+int32(r)), append(values, e.Value)
+			if place := placeOf[e.Row]; place >= 0 {
+				places[count], sources[count], values[count] = place*replicas+int32(r), e.Col*replicas+int32(r), e.Value
+				count++
 			}
 		}
 	}
-	f.places, f.sources, f.values = places, sources, values
-	return f.Set(places, sources, values)
+	f.places, f.sources, f.values = places[:count], sources[:count], values[:count]
+	return f.Set(f.places, f.sources, f.values)
 }
 
 // entryList returns the operator's changes in the rows, fitted to this step. Products share equal lists.
