@@ -39,9 +39,7 @@ func (n Noise) sampling(g *graphs.Graph, whole bool) (s gnn.Sampling, err error)
 		return s, err
 	}
 	if n.On != "features" {
-		if s.Edges = edgeNoise(g, add, remove, -1); whole {
-			s.Edges = edgeNoise(g, add, 1-remove, 1)
-		}
+		s.Edges = edgeNoise(g, add, remove, whole)
 		return s, nil
 	}
 	if g.FeatureKind() != graphs.BinaryFeatures {
@@ -63,21 +61,29 @@ func (n Noise) sampling(g *graphs.Graph, whole bool) (s gnn.Sampling, err error)
 	return s, nil
 }
 
-// edgeNoise lists each edge by one chance, with the given value, and then each other pair by the chance to add.
-func edgeNoise(g *graphs.Graph, add, list float64, value float32) gnn.Draw {
+// edgeNoise draws the deletions, or if whole the edges that they leave, and then the additions.
+func edgeNoise(g *graphs.Graph, add, remove float64, whole bool) gnn.Draw {
+	both := func(entries []graphs.Entry, e graphs.Edge, value float32) []graphs.Entry {
+		return append(entries, graphs.Entry{Row: e.U, Col: e.V, Value: value}, graphs.Entry{Row: e.V, Col: e.U, Value: value})
+	}
 	edges, pairs := g.Edges(), graphs.Pairs(g.NumNodes())
-	taken := []int64{pairs}
+	taken, clean := []int64{pairs}, []graphs.Entry(nil)
 	for _, e := range edges {
-		taken = append(taken, e.Index())
+		taken, clean = append(taken, e.Index()), both(clean, e, 1)
 	}
 	slices.Sort(taken)
 	return func(rng *rand.Rand, entries []graphs.Entry) []graphs.Entry {
-		entries = slices.Grow(entries, 2*int(1.1*(list*float64(len(edges))+add*float64(pairs))))
-		both := func(u, v int32, value float32) {
-			entries = append(entries, graphs.Entry{Row: u, Col: v, Value: value}, graphs.Entry{Row: v, Col: u, Value: value})
+		entries = slices.Grow(entries, 2*int(1.1*(remove*float64(len(edges))+add*float64(pairs))))
+		from := int64(0)
+		for k := range random.Each(rng, int64(len(edges)), remove) {
+			if whole {
+				entries, from = append(entries, clean[2*from:2*k]...), k+1
+			} else {
+				entries = both(entries, edges[k], -1)
+			}
 		}
-		for k := range random.Each(rng, int64(len(edges)), list) {
-			both(edges[k].U, edges[k].V, value)
+		if whole {
+			entries = append(entries, clean[2*from:]...)
 		}
 		// The pairs come in ascending order, so one walk tells which of them are edges.
 		next := 0
@@ -85,8 +91,8 @@ func edgeNoise(g *graphs.Graph, add, list float64, value float32) gnn.Draw {
 			for taken[next] < k {
 				next++
 			}
-			if pair := graphs.NthPair(k); taken[next] != k {
-				both(pair.U, pair.V, 1)
+			if taken[next] != k {
+				entries = both(entries, graphs.NthPair(k), 1)
 			}
 		}
 		return entries
