@@ -131,18 +131,17 @@ func (b *Backend) classifyAnew(run *Trained, g *graphs.Graph, s Sampling, sample
 	var drawn Changes
 	reseeded := *run
 	reseeded.Seed = s.draw(sample, &drawn)
-	changed, err := g.Apply(graphs.Perturbation{Features: drawn.Features})
-	must(err)
-	if s.Edges != nil {
-		var edges []graphs.Edge
-		for _, e := range drawn.Edges {
-			if e.Row < e.Col {
-				edges = append(edges, graphs.Edge{U: e.Row, V: e.Col})
-			}
+	p := graphs.Perturbation{Features: drawn.Features}
+	for _, e := range drawn.Edges {
+		if e.Row < e.Col {
+			p.Flips = append(p.Flips, graphs.Edge{U: e.Row, V: e.Col})
 		}
-		changed, err = changed.WithoutEdges().Apply(graphs.Perturbation{Flips: edges})
-		must(err)
 	}
+	if s.Edges != nil {
+		g = g.WithoutEdges()
+	}
+	changed, err := g.Apply(p)
+	must(err)
 	predictions, err := b.Predict(changed, &reseeded)
 	must(err)
 	return predictions[0]

@@ -63,13 +63,14 @@ func (n Noise) sampling(g *graphs.Graph, whole bool) (s gnn.Sampling, err error)
 
 // edgeNoise draws the deletions, or if whole the edges that they leave, and then the additions.
 func edgeNoise(g *graphs.Graph, add, remove float64, whole bool) gnn.Draw {
-	both := func(entries []graphs.Entry, e graphs.Edge, value float32) []graphs.Entry {
-		return append(entries, graphs.Entry{Row: e.U, Col: e.V, Value: value}, graphs.Entry{Row: e.V, Col: e.U, Value: value})
-	}
 	edges, pairs := g.Edges(), graphs.Pairs(g.NumNodes())
-	taken, clean := []int64{pairs}, []graphs.Entry(nil)
+	start := g
+	if whole {
+		start = g.WithoutEdges()
+	}
+	flips, taken := start.Adjacency().Flipping(edges), []int64{pairs}
 	for _, e := range edges {
-		taken, clean = append(taken, e.Index()), both(clean, e, 1)
+		taken = append(taken, e.Index())
 	}
 	slices.Sort(taken)
 	return func(rng *rand.Rand, entries []graphs.Entry) []graphs.Entry {
@@ -77,13 +78,13 @@ func edgeNoise(g *graphs.Graph, add, remove float64, whole bool) gnn.Draw {
 		from := int64(0)
 		for k := range random.Each(rng, int64(len(edges)), remove) {
 			if whole {
-				entries, from = append(entries, clean[2*from:2*k]...), k+1
+				entries, from = append(entries, flips[2*from:2*k]...), k+1
 			} else {
-				entries = both(entries, edges[k], -1)
+				entries = append(entries, flips[2*k], flips[2*k+1])
 			}
 		}
 		if whole {
-			entries = append(entries, clean[2*from:]...)
+			entries = append(entries, flips[2*from:]...)
 		}
 		// The pairs come in ascending order, so one walk tells which of them are edges.
 		next := 0
@@ -92,7 +93,8 @@ func edgeNoise(g *graphs.Graph, add, remove float64, whole bool) gnn.Draw {
 				next++
 			}
 			if taken[next] != k {
-				entries = both(entries, graphs.NthPair(k), 1)
+				e := graphs.NthPair(k)
+				entries = append(entries, graphs.Entry{Row: e.U, Col: e.V, Value: 1}, graphs.Entry{Row: e.V, Col: e.U, Value: 1})
 			}
 		}
 		return entries

@@ -13,10 +13,10 @@ type List struct {
 	transposed *List
 
 	// tiles and capacity, the length of the padded spill, are the shapes.
-	tiles []tile
-	// unit tiles hold only ones, and so need no values.
-	unit     bool
+	tiles    []tile
 	capacity int
+	// unit tiles hold only ones, and so need no multiplication.
+	unit bool
 	// planned is the spill when the shapes were chosen. Since then, peak is the largest spill, and
 	// wasted the work that better shapes would have spared.
 	planned, peak, wasted int

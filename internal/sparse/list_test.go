@@ -71,7 +71,7 @@ func TestAChangingListAndItsGradientsEqualLoops(t *testing.T) {
 				}
 			}
 		}
-		if last := h.feeds[2]().(*tensors.Tensor).Size(); builds > 9 || tiled && last > 1000 {
+		if last := h.feeds[2]().(*tensors.Tensor).Size(); builds > 8 || tiled && last > 1000 {
 			t.Errorf("tiled %v: built %d times, and left room to spill %d", tiled, builds, last)
 		}
 	}
